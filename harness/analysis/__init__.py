@@ -1,0 +1,1 @@
+"""From runs and samples to comparisons and verdicts."""

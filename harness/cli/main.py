@@ -1,0 +1,97 @@
+"""The `harness` command: picks the subcommand, and turns errors into exit codes."""
+
+import argparse
+import io
+import os
+import sys
+import traceback
+from collections.abc import Sequence
+from importlib import import_module
+
+import harness
+from harness.errors import HarnessError, did_you_mean
+from harness.report.plain import printable
+
+# Each is a module here with `configure(parser)` and `execute(args)`. Its docstring is its help,
+# its `EXAMPLES` end the help, and it imports nothing heavy until `execute`.
+COMMANDS = {
+    "run": "measure the variants of a spec, or bare commands, and decide",
+    "resume": "finish an interrupted experiment, or add replications",
+    "compare": "decide from stored runs, or from other tools' files",
+    "describe": "summaries, intervals and checks, one sample at a time",
+    "plan": "how many runs it takes, from a pilot or typed figures",
+    "score": "error rates, confusion matrices and ROC curves",
+    "calibrate": "find out what this machine can resolve",
+    "history": "trends and change points over many nights",
+    "bisect": "find the commit that brought a slowdown",
+    "init": "write a commented starter spec",
+    "schema": "print the spec's JSON Schema",
+    "completion": "print a shell completion script",
+}
+EXAMPLES = """\
+examples:
+  harness run 'gzip -c data.txt' 'gzip -1 -c data.txt'
+  harness run --git main --git . spec.yaml
+  harness compare old.json new.json
+
+exit codes: 0 no regression, 1 worse, 2 bad usage, 3 inconclusive, 4 failed
+"""
+CRASHED = 4
+INTERRUPTED = 130
+
+
+def configure(parser: argparse.ArgumentParser, name: str) -> None:
+    command = import_module(f"harness.cli.{name}")
+    parser.description = command.__doc__
+    parser.epilog = command.EXAMPLES
+    parser.formatter_class = argparse.RawDescriptionHelpFormatter
+    parser.allow_abbrev = False
+    parser.set_defaults(execute=command.execute)
+    command.configure(parser)
+
+
+def top_parser() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParser]]:
+    """The parser that lists the commands, and theirs, still without options."""
+    parser = argparse.ArgumentParser(
+        prog="harness",
+        description="Compare variants of a program; get a verdict that holds on a noisy machine.",
+        epilog=EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=f"harness {harness.__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    return parser, {name: commands.add_parser(name, help=job) for name, job in COMMANDS.items()}
+
+
+def _dispatch(arguments: Sequence[str]) -> int:
+    parser, commands = top_parser()
+    name = arguments[0] if arguments else "--help"
+    if name not in commands:
+        if name.startswith("-"):
+            parser.parse_args([name])
+        parser.error(f"unknown command '{printable(name)}'; {did_you_mean(name, commands)}")
+    configure(commands[name], name)
+    args = commands[name].parse_intermixed_args(arguments[1:])
+    args.argv = list(arguments)
+    return int(args.execute(args))
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    try:
+        return _dispatch(sys.argv[1:] if arguments is None else arguments)
+    except HarnessError as error:
+        print(f"harness: {printable(str(error))}", file=sys.stderr)
+        return error.exit_code
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:
+        # Python would complain again when it flushes standard output on the way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return CRASHED
+    except Exception:
+        # Python's own exit code for a crash is 1, which would read as "worse".
+        print(printable(traceback.format_exc()), file=sys.stderr)
+        return CRASHED

@@ -1,0 +1,33 @@
+"""Reading the files that users hand us, within a size limit."""
+
+import sys
+from pathlib import Path
+
+from harness.errors import UsageError
+
+MAX_DATA_BYTES = 256 * 2**20
+
+
+def read_bytes(path: str | Path, limit: int = MAX_DATA_BYTES) -> bytes:
+    """The file's bytes; `-` is standard input."""
+    try:
+        if str(path) == "-":
+            data = sys.stdin.buffer.read(limit + 1)
+        else:
+            with Path(path).open("rb") as file:
+                data = file.read(limit + 1)
+    except OSError as error:
+        raise UsageError(f"{path}: {error.strerror}") from error
+    if len(data) > limit:
+        raise UsageError(f"{path}: larger than the limit of {limit // 2**20} MB")
+    return data
+
+
+def decode(data: bytes, source: str) -> str:
+    from charset_normalizer import from_bytes
+
+    # Left to choose among all code pages, it misreads short files with one accent in them.
+    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+    if match is None:
+        raise UsageError(f"{source}: not text in UTF-8, UTF-16 or Windows-1252")
+    return str(match)

@@ -1,0 +1,1 @@
+"""Ordering, starting and timing runs."""

@@ -1,0 +1,183 @@
+"""The nouns that every layer shares. All are frozen, and none does I/O."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import TYPE_CHECKING, Any, Literal
+
+if TYPE_CHECKING:
+    from harness.stats.estimate import Floats
+    from harness.stats.means import Moments
+
+Direction = Literal["lower", "higher"]
+Alternative = Literal["two-sided", "worse", "better"]
+Method = Literal["auto", "t", "bootstrap", "log", "order"]
+FailOn = Literal["inconclusive", "worse", "never"]
+Status = Literal["ok", "failed", "timeout"]
+
+
+class Verdict(StrEnum):
+    """Said of a candidate. Of several verdicts, the first in this order speaks for all."""
+
+    FAILED = "failed"
+    WORSE = "worse"
+    INCONCLUSIVE = "inconclusive"
+    BETTER = "better"
+    EQUIVALENT = "equivalent"
+
+
+class Dependence(StrEnum):
+    """What is known about how a sample's values hang together."""
+
+    NONE = "none"  # Separate processes, or our own shuffled runs.
+    SERIAL = "serial"  # One after the other, so they share the machine's drift.
+    UNKNOWN = "unknown"  # Taken as independent unless the autocorrelation check fails.
+    EXACT = "exact"  # Free of noise, like a binary's size: one value is enough.
+
+
+@dataclass(frozen=True)
+class Caveat:
+    """Something that changes what the reader should do. `code` is for programs."""
+
+    code: str
+    message: str
+
+
+@dataclass(frozen=True)
+class Metric:
+    """`unit` is a base unit (see `units.base_unit`), or empty when it is not known."""
+
+    name: str
+    unit: str = ""
+    better: Direction = "lower"
+    margin: float | None = None
+
+
+@dataclass(frozen=True)
+class Decision:
+    """How measurements become a verdict. Without a `statistic`, the experiment's kind picks it."""
+
+    margin: float = 0.02
+    confidence: float = 0.95
+    alternative: Alternative = "two-sided"
+    statistic: str | None = None
+    method: Method = "auto"
+    fail_on: FailOn = "inconclusive"
+    precision: float | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """One variant's values for one benchmark and metric: finite, in base units and in time order.
+
+    A file that holds only n, mean and standard deviation gives a `summary` and no values. So does,
+    without the summary, a sample whose runs all failed.
+    """
+
+    benchmark: str
+    variant: str
+    metric: Metric
+    values: Floats
+    dependence: Dependence = Dependence.UNKNOWN
+    decides: bool = True  # False for side figures, such as MB/s beside ns/op.
+    summary: Moments | None = None
+    failures: int = 0  # Failed runs, which are never among the values.
+    failure_message: str = ""
+    command: str | None = None  # What was measured, where the file says so.
+
+    @property
+    def n(self) -> int:
+        return self.summary.n if self.summary else len(self.values)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One figure of one inner benchmark, from a process whose output was parsed."""
+
+    benchmark: str
+    metric: str
+    unit: str
+    better: Direction
+    decides: bool
+    value: float
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    """One execution of one variant on one benchmark: a line of `runs.jsonl`."""
+
+    benchmark: str
+    replication: int  # From 0; warm-ups count down from -1.
+    variant: str
+    position: int
+    seed: int
+    warmup: bool = False
+    status: Status = "ok"
+    exit_code: int | None = 0
+    metrics: Mapping[str, float] = field(default_factory=dict)
+    elapsed: float = 0.0  # Seconds charged to the budget.
+    of: int = 1  # How many runs its replication has, so that a broken one can be told.
+    build: int = 0
+    host: str = ""
+    message: str = ""  # Why it failed.
+    units: Mapping[str, str] = field(default_factory=dict)  # Of the metrics that it printed.
+    readings: tuple[Reading, ...] = ()
+
+
+WALL = Metric("wall", "s")
+BUILT_IN_METRICS = (
+    WALL,
+    Metric("cpu", "s"),
+    Metric("user", "s"),
+    Metric("system", "s"),
+    Metric("memory", "B"),
+)
+
+
+@dataclass(frozen=True)
+class Design:
+    """All that ordering, stopping and analysis need to know; nothing about how a run starts."""
+
+    variants: tuple[str, ...]  # The baseline comes first.
+    seed: int
+    benchmarks: tuple[str, ...] = ("",)
+    metrics: tuple[Metric, ...] = BUILT_IN_METRICS
+    decide_on: tuple[str, ...] = ("wall",)  # Empty: the parsed tool's own main figures.
+    decision: Decision = Decision()
+    benchmark_margins: Mapping[str, float] = field(default_factory=dict)
+    paired: bool = True
+    replications: int | None = None  # None stops when the answer is known.
+    min_replications: int = 0
+    max_replications: int | None = None
+    budget: float | None = None
+    warmup: int = 1
+    builds: int = 1
+    ranked: bool = False  # Look for the best variant, and drop clear losers.
+    absent: tuple[tuple[str, str], ...] = ()  # Benchmarks that a variant does not have.
+    extensions: tuple[Mapping[str, int], ...] = ()  # Each `resume --more`: totals by benchmark.
+
+    def variants_of(self, benchmark: str) -> tuple[str, ...]:
+        return tuple(name for name in self.variants if (benchmark, name) not in self.absent)
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """The content of `experiment.json`."""
+
+    name: str
+    design: Design
+    started: str = ""  # ISO 8601, UTC.
+    spec: Mapping[str, Any] = field(default_factory=dict)
+    spec_file: str | None = None  # Relative to the experiment's folder, as is `spec_dir`.
+    spec_dir: str = "."
+    spec_digest: str = ""
+    command: str = ""  # Repeats the experiment.
+    host: Mapping[str, Any] = field(default_factory=dict)
+    versions: Mapping[str, str] = field(default_factory=dict)
+    commits: Mapping[str, str] = field(default_factory=dict)  # By variant, for git variants.
+    commit: str | None = None  # Of the repository that holds the spec.
+    programs: Mapping[str, str] = field(default_factory=dict)  # Digests of what was run.
+    caveats: tuple[Caveat, ...] = ()
+    abandoned: tuple[Run, ...] = ()  # Runs of replications that were cut short: kept, not counted.

@@ -1,0 +1,1 @@
+"""Other tools' result files and users' tables, as samples."""

@@ -1,0 +1,57 @@
+"""What a plot shows, free of any drawing library."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+# A role picks a colour. "first" to "fourth" tell series apart; the baseline is "first".
+Role = Literal["first", "second", "third", "fourth", "good", "bad", "unsure", "muted"]
+
+
+@dataclass(frozen=True)
+class Axis:
+    """Values are in `unit`: a base unit, "%" for fractions, or nothing.
+
+    With `names`, position i is labelled names[i].
+    """
+
+    label: str = ""
+    unit: str = ""
+    names: Sequence[str] = ()
+    limits: tuple[float, float] | None = None
+
+
+@dataclass(frozen=True)
+class Series:
+    """A band fills from `low` to `high` in y. Intervals are whiskers from `low` to `high` in x."""
+
+    kind: Literal["line", "step", "points", "bars", "band", "intervals"]
+    x: Sequence[float]
+    y: Sequence[float]
+    role: Role = "first"
+    label: str = ""
+    low: Sequence[float] = ()
+    high: Sequence[float] = ()
+
+
+@dataclass(frozen=True)
+class Guide:
+    """A line across the plot at one value of an axis, or a shaded strip up to `until`."""
+
+    axis: Literal["x", "y"]
+    at: float
+    until: float | None = None
+    role: Role = "muted"
+
+
+@dataclass(frozen=True)
+class Chart:
+    """`reading` is one line on how to read it. A `wide` chart takes the page's full width."""
+
+    title: str
+    reading: str
+    x: Axis
+    y: Axis
+    series: Sequence[Series]
+    guides: Sequence[Guide] = ()
+    wide: bool = False

@@ -1,0 +1,136 @@
+"""Intervals and tests for means, their differences and their ratios."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from harness.stats.estimate import Estimate, Floats, Sides, bounded, magnitude, tail_area
+
+
+@dataclass(frozen=True)
+class Moments:
+    """All that a t interval needs from a sample. `sd` has the divisor n - 1."""
+
+    n: int
+    mean: float
+    sd: float
+
+    @property
+    def standard_error(self) -> float:
+        return self.sd / math.sqrt(self.n)
+
+
+@dataclass(frozen=True)
+class TTest:
+    """`statistic` is infinite for an exact difference. `p` is None with fewer than two values."""
+
+    statistic: float | None
+    df: float
+    p: float | None
+    difference: Estimate
+
+
+def moments(values: Floats) -> Moments:
+    if values.min() == values.max():  # Rounding would give equal values a tiny spread.
+        return Moments(len(values), float(values[0]), 0.0)
+    unit = magnitude(values)
+    scaled = values / unit
+    return Moments(len(values), float(scaled.mean()) * unit, float(scaled.std(ddof=1)) * unit)
+
+
+def critical_value(tail: float, df: float = math.inf) -> float:
+    """The t value that leaves `tail` above it; the z value by default."""
+    if df <= 0:
+        return math.inf
+    return -float(special.ndtri(tail) if math.isinf(df) else special.stdtrit(df, tail))
+
+
+def t_interval(
+    centre: float, standard_error: float, df: float, level: float, sides: Sides = "both"
+) -> Estimate:
+    """With infinite `df`, the z interval."""
+    half = critical_value(tail_area(level, sides), df) * standard_error if df > 0 else math.inf
+    method = "z" if math.isinf(df) else "t"
+    if not math.isfinite(centre):
+        return Estimate(centre, -math.inf, math.inf, level, method)
+    return bounded(centre, centre - half, centre + half, level, method, sides)
+
+
+def mean_interval(
+    sample: Moments, level: float, sides: Sides = "both", *, z: bool = False
+) -> Estimate:
+    df = math.inf if z and sample.n > 1 else sample.n - 1
+    return t_interval(sample.mean, sample.standard_error, df, level, sides)
+
+
+def t_test(
+    difference: float, standard_error: float, df: float, level: float, sides: Sides = "both"
+) -> TTest:
+    """A test against zero. A lone lower bound asks whether the difference is above zero."""
+    interval = t_interval(difference, standard_error, df, level, sides)
+    if df <= 0 or not math.isfinite(difference):
+        return TTest(None, 0, None, interval)
+    if standard_error:
+        statistic = difference / standard_error
+    else:
+        statistic = math.copysign(math.inf, difference) if difference else 0.0
+    cut = {"both": -abs(statistic), "lower": -statistic, "upper": statistic}[sides]
+    tail = float(special.stdtr(df, cut))
+    return TTest(statistic, df, 2 * tail if sides == "both" else tail, interval)
+
+
+def one_sample_t(
+    sample: Moments, level: float, sides: Sides = "both", *, against: float = 0.0
+) -> TTest:
+    """On paired differences, the paired t-test."""
+    return t_test(sample.mean - against, sample.standard_error, sample.n - 1, level, sides)
+
+
+def welch_df(a: Moments, b: Moments) -> float:
+    if min(a.n, b.n) < 2:
+        return 0.0
+    total = math.hypot(a.standard_error, b.standard_error)
+    if not 0 < total < math.inf:
+        return a.n + b.n - 2
+    return 1 / sum((sample.standard_error / total) ** 4 / (sample.n - 1) for sample in (a, b))
+
+
+def welch_t(a: Moments, b: Moments, level: float, sides: Sides = "both") -> TTest:
+    """Welch's test of b - a."""
+    error = math.hypot(a.standard_error, b.standard_error)
+    return t_test(b.mean - a.mean, error, welch_df(a, b), level, sides)
+
+
+def ratio_interval(
+    a: Moments, b: Moments, df: float, level: float, *, correlation: float = 0.0
+) -> Estimate:
+    """Fieller's interval for b.mean / a.mean, both above zero.
+
+    It holds every ratio r for which a t-test finds b - r * a to be zero, so it excludes 1 exactly
+    when the t-test of the difference is significant.
+    """
+    ratio = b.mean / a.mean
+    if df <= 0:
+        return Estimate(ratio, 0.0, math.inf, level, "t")
+    t = critical_value(tail_area(level), df)
+    error_a, error_b = t * (a.standard_error / a.mean), t * (b.standard_error / b.mean)
+    cross = correlation * error_a * error_b
+    spread = error_a**2 + error_b**2 - 2 * cross - (error_a * error_b) ** 2 + cross**2
+    reach = 1 - cross + math.sqrt(max(spread, 0.0))
+    low = (1 - error_b**2) / reach if error_b < 1 else 0.0
+    high = reach / (1 - error_a**2) if error_a < 1 else math.inf
+    return Estimate(ratio, ratio * low if low else 0.0, ratio * high, level, "t")
+
+
+def correlation(a: Floats, b: Floats) -> float:
+    """Pearson's correlation; zero where either side is constant."""
+    if a.min() == a.max() or b.min() == b.max():
+        return 0.0
+    return float(np.corrcoef(a / magnitude(a), b / magnitude(b))[0, 1])
+
+
+def batch_means(values: Floats, batches: int) -> Floats:
+    """Means of consecutive stretches, which are nearer to independent than the values."""
+    return np.array([batch.mean() for batch in np.array_split(values, min(batches, len(values)))])
