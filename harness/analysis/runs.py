@@ -1,0 +1,110 @@
+"""Runs, sorted into the series of values that are compared."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from harness.model import Dependence, Design, Metric, Run, Sample
+
+
+@dataclass(frozen=True)
+class Subject:
+    """One figure of one benchmark. `inner` names a benchmark within parsed output."""
+
+    benchmark: str
+    inner: str
+    metric: Metric
+    decides: bool
+
+    @property
+    def name(self) -> str:
+        return "/".join(part for part in (self.benchmark, self.inner) if part)
+
+
+# A subject's values in one variant: each run with its figure, by replication.
+Track = dict[int, tuple[Run, float]]
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """The replications in which both variants have a value, in order."""
+
+    baseline: list[float]
+    candidate: list[float]
+    candidate_second: list[bool]
+    builds: list[int]
+
+
+def tracks_of(design: Design, runs: Iterable[Run]) -> dict[Subject, dict[str, Track]]:
+    """Every figure of the good runs, by subject and variant. Warm-ups are left out."""
+    found: dict[tuple[str, str, str], dict[str, Track]] = defaultdict(lambda: defaultdict(dict))
+    subjects: dict[tuple[str, str, str], Subject] = {}
+    for run in runs:
+        if run.warmup or run.status != "ok":
+            continue
+        for inner, metric, value in figures(run):
+            key = run.benchmark, inner, metric
+            if key not in subjects:
+                subjects[key] = subject_of(design, run, inner, metric)
+            found[key][run.variant][run.replication] = run, value
+    order = {name: index for index, name in enumerate(design.benchmarks)}
+    keys = sorted(found, key=lambda key: order.get(key[0], len(order)))
+    return {subjects[key]: dict(found[key]) for key in keys}
+
+
+def figures(run: Run) -> Iterator[tuple[str, str, float]]:
+    """The inner benchmark, the metric and the value of all that a run measured."""
+    for name, value in run.metrics.items():
+        yield "", name, value
+    for reading in run.readings:
+        yield reading.benchmark, reading.metric, reading.value
+
+
+def subject_of(design: Design, run: Run, inner: str, name: str) -> Subject:
+    if not inner and name in run.metrics:
+        metric = next((m for m in design.metrics if m.name == name), Metric(name))
+        metric = replace(metric, unit=run.units.get(name, metric.unit))
+        return Subject(run.benchmark, "", metric, name in design.decide_on)
+    reading = next(r for r in run.readings if (r.benchmark, r.metric) == (inner, name))
+    decides = name in design.decide_on if design.decide_on else reading.decides
+    return Subject(run.benchmark, inner, Metric(name, reading.unit, reading.better), decides)
+
+
+def values_of(track: Track) -> list[float]:
+    return [track[replication][1] for replication in sorted(track)]
+
+
+def pairs_of(baseline: Track, candidate: Track) -> Pairs:
+    both = [(baseline[i], candidate[i]) for i in sorted(baseline.keys() & candidate.keys())]
+    return Pairs(
+        [old for (_, old), _ in both],
+        [new for _, (_, new) in both],
+        [new.position > old.position for (old, _), (new, _) in both],
+        [new.build for _, (new, _) in both],
+    )
+
+
+def samples_of(design: Design, runs: Iterable[Run]) -> list[Sample]:
+    """One sample for each subject and variant."""
+    runs = list(runs)
+    failed = defaultdict(list)
+    for run in runs:
+        if run.status != "ok":
+            failed[run.benchmark, run.variant].append(run.message)
+    return [
+        Sample(
+            subject.name,
+            variant,
+            subject.metric,
+            np.array(values_of(tracks[variant]), dtype=float),
+            Dependence.UNKNOWN,  # Shuffling protects a comparison, not one variant's own series.
+            subject.decides,
+            failures=len(failed[subject.benchmark, variant]),
+            failure_message=next(iter(failed[subject.benchmark, variant]), ""),
+        )
+        for subject, tracks in tracks_of(design, runs).items()
+        for variant in design.variants
+        if variant in tracks
+    ]
