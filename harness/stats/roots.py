@@ -1,0 +1,16 @@
+"""Root finding without `scipy.optimize`, which is slow to import."""
+
+from collections.abc import Callable
+
+_PRECISION = 1e-11
+_MAX_STEPS = 100
+
+
+def boundary(holds: Callable[[float], bool], inside: float, outside: float) -> float:
+    """Where `holds` turns false, on the way from `inside` to `outside`. Neither end is tried."""
+    for _ in range(_MAX_STEPS):
+        middle = (inside + outside) / 2
+        if abs(outside - inside) <= _PRECISION * abs(middle):
+            break
+        inside, outside = (middle, outside) if holds(middle) else (inside, middle)
+    return (inside + outside) / 2
