@@ -1,0 +1,78 @@
+"""What a column's name says: its unit, and what it measures."""
+
+import re
+import unicodedata
+
+from harness.model import Direction
+from harness.units import BYTES, SECONDS, base_unit
+
+_MEASURES = {
+    "time": "time times duration elapsed latency runtime wall walltime real",
+    "cpu": "cpu user sys system",
+    "memory": "memory mem rss maxrss heap allocs allocations",
+    "rate": "throughput bandwidth speed ops rps qps tps fps iops flops gflops mbps",
+    "score": "score accuracy precision recall f1 auc",
+    "other": "value result measurement energy power cycles instructions cost loss",
+}
+_KINDS = {word: kind for kind, words in _MEASURES.items() for word in words.split()}
+_OTHER_UNITS = {"%", "j", "mj", "kj", "w", "hz", "cycles", "ops", "fps", "rps", "qps", "tps"}
+# At the end of a name these are more often a label or a minimum than a unit.
+_DOUBTFUL = {"b", "h", "min", "day", "days", "ps", "tb"}
+_BRACKETED = re.compile(r"(.*?)[(\[](?:in )?([^()\[\]]+)[)\]]")
+_SUFFIXED = re.compile(r"(?:(.*?)(?:[ _,./-]+(?:in[ _])?|(?<=[a-z])(?=[A-Z][a-z])))??([^\W\d_]+)")
+_RATE = re.compile(r"(?:(.*)[ _])?([^\W\d_]+)(?:/|[ _]per[ _])([^\W\d_]+)", re.IGNORECASE)
+
+
+def words(name: str) -> list[str]:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", name))
+    return re.findall(r"[^\W_]+", spaced.casefold())
+
+
+def plain(name: str) -> str:
+    """The same for `Exit Code`, `exit_code` and `exitCode`."""
+    return " ".join(words(name))
+
+
+def kinds(name: str) -> frozenset[str]:
+    """What the name says is measured: time, cpu, memory, rate, score or other."""
+    return frozenset(_KINDS[word] for word in words(name) if word in _KINDS)
+
+
+def is_measure(name: str) -> bool:
+    """Whether the name is that of a metric alone, as `wall time` is and `old time` is not."""
+    return all(word in _KINDS or word in ("peak", "max", "total") for word in words(name))
+
+
+def direction(name: str, unit: str) -> Direction:
+    if unit.partition("/")[0] == SECONDS or unit == BYTES:
+        return "lower"
+    found = kinds(name)
+    is_higher = unit.endswith("/s") or (found & {"rate", "score"} and "time" not in found)
+    return "higher" if is_higher or kinds(unit) == {"rate"} else "lower"
+
+
+def is_unit(text: str) -> bool:
+    top, slash, bottom = base_unit(text)[1].partition("/")
+    if slash:
+        return bottom in (SECONDS, "op") or top in (SECONDS, BYTES)
+    return top in (SECONDS, BYTES) or top.casefold() in _OTHER_UNITS
+
+
+def split_unit(heading: str) -> tuple[str, str]:
+    """`time (ms)`, `time_ms` and `time in ms` all give ("time", "ms")."""
+    text = unicodedata.normalize("NFKC", heading)
+    if len(text) > 200:
+        return heading, ""
+    if (match := _BRACKETED.fullmatch(text)) and is_unit(match[2]):
+        is_label = match[2] in "bB" and "memory" not in kinds(text) and "size" not in words(text)
+        return (heading, "") if is_label else (match[1].strip(" _"), match[2].strip())
+    if (match := _RATE.fullmatch(text)) and "time" not in kinds(match[2]):
+        unit = f"{match[2]}/{match[3]}".casefold()
+        if is_unit(unit):
+            return match[1] or "", unit
+    match = _SUFFIXED.fullmatch(text)
+    if match and base_unit(match[2])[1] in (SECONDS, BYTES):
+        name, unit = match[1] or "", match[2]
+        if unit.casefold() not in _DOUBTFUL and (name or len(unit) > 1):
+            return name, unit
+    return heading, ""

@@ -1,0 +1,55 @@
+"""JMH's `-rf json`."""
+
+from dataclasses import replace
+
+from harness.model import Sample
+from harness.readers.json_document import Node
+from harness.readers.source import Origin, Source, distinct
+from harness.stats.estimate import Floats
+
+_ALLOCATED = "gc.alloc.rate.norm"
+
+
+def recognises(document: Node) -> bool:
+    return document.first().has("benchmark", "primaryMetric")
+
+
+def read(document: Node, origin: Origin) -> Source:
+    results = document.items()
+    samples = []
+    for name, result in zip(distinct(map(_name, results)), results, strict=True):
+        metric = "throughput" if result["mode"].text() == "thrpt" else "time"
+        samples.append(_sample(name, metric, result["primaryMetric"], origin))
+        for key, figure in result["secondaryMetrics"].fields().items():
+            if key.lstrip("·") == _ALLOCATED and figure["score"].is_number():
+                samples.append(replace(_sample(name, "allocated", figure, origin), decides=False))
+    return Source("jmh", tuple(samples))
+
+
+def _name(result: Node) -> str:
+    settings = [f"{key}={node.text()}" for key, node in sorted(result["params"].fields().items())]
+    if result.has("threads") and (threads := result["threads"].count()) > 1:
+        settings.append(f"threads={threads}")
+    return "/".join([result["benchmark"].text(), *settings]) + f" ({result['mode'].text()})"
+
+
+def _sample(name: str, metric: str, figure: Node, origin: Origin) -> Sample:
+    if figure.has("rawDataHistogram"):
+        forks = [_histogram_means(fork) for fork in figure["rawDataHistogram"].items()]
+    else:
+        forks = [fork.numbers() for fork in figure["rawData"].items()]
+    if not forks:
+        raise figure.error("holds no raw data; run JMH without -Djmh.json.rawData=false")
+    return origin.process_sample(name, metric, figure["scoreUnit"].text(), forks)
+
+
+def _histogram_means(fork: Node) -> Floats:
+    """In sample mode, an iteration is a list of [time, how often] pairs."""
+    means = []
+    for iteration in fork.items():
+        bins = [pair.items() for pair in iteration.items()]
+        if not bins or any(len(pair) != 2 for pair in bins):
+            raise iteration.error("should be a list of [time, count] pairs")
+        total = sum(count.count() for _, count in bins)
+        means.append(sum(time.amount() * (count.count() / total) for time, count in bins))
+    return Node(means, fork.source, fork.path).numbers()

@@ -1,0 +1,41 @@
+"""pyperf's and pyperformance's JSON. A run is one worker process."""
+
+from harness.readers.json_document import Node
+from harness.readers.source import Origin, Source, distinct
+
+_METRICS = {"second": ("time", "s"), "byte": ("memory", "B"), "integer": ("value", "")}
+
+
+def recognises(document: Node) -> bool:
+    return document.has("benchmarks") and document["benchmarks"].first().has("runs")
+
+
+def read(document: Node, origin: Origin) -> Source:
+    benchmarks = document["benchmarks"].items()
+    names = distinct(_metadata("name", benchmark, document) for benchmark in benchmarks)
+    samples = []
+    for name, benchmark in zip(names, benchmarks, strict=True):
+        # Calibration runs hold only warm-ups. Values are per loop already.
+        processes = [
+            run[key].numbers()
+            for run in benchmark["runs"].items()
+            for key in ("values", "samples")
+            if run[key].value
+        ]
+        if not processes:
+            raise benchmark.error("holds only calibration runs")
+        unit = _metadata("unit", benchmark, document) or "second"
+        samples.append(origin.process_sample(name, *_METRICS.get(unit, ("value", unit)), processes))
+    levels = (benchmarks[0]["runs"].first(), benchmarks[0], document)
+    return Source(
+        "pyperf",
+        tuple(samples),
+        when=_metadata("date", *levels) or None,
+        commit=_metadata("commit_id", *levels) or None,
+    )
+
+
+def _metadata(key: str, *levels: Node) -> str:
+    """pyperf moves whatever its runs or benchmarks share up a level."""
+    found = (level[name][key] for level in levels for name in ("metadata", "common_metadata"))
+    return next((node.text() for node in found if node.value is not None), "")

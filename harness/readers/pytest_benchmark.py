@@ -1,0 +1,32 @@
+"""pytest-benchmark's `--benchmark-json` and `--benchmark-save` files."""
+
+from harness.model import Sample
+from harness.readers.json_document import Node
+from harness.readers.source import Origin, Source, distinct, summarised
+
+
+def recognises(document: Node) -> bool:
+    return document.has("benchmarks") and (
+        document.has("machine_info") or document["benchmarks"].first().has("stats")
+    )
+
+
+def read(document: Node, origin: Origin) -> Source:
+    benchmarks = document["benchmarks"].items()
+    # `name` repeats across modules and classes; `fullname` has those, and the parameters too.
+    names = distinct(b["fullname" if b.has("fullname") else "name"].text() for b in benchmarks)
+    samples = (_sample(name, b["stats"], origin) for name, b in zip(names, benchmarks, strict=True))
+    commit = document["commit_info"]["id"].text("")
+    return Source(
+        "pytest-benchmark",
+        tuple(samples),
+        when=document["datetime"].text("") or None,
+        commit=None if commit in ("", "unversioned", "unknown") else commit,
+    )
+
+
+def _sample(name: str, stats: Node, origin: Origin) -> Sample:
+    if stats["data"].value:
+        return origin.sample(name, "time", "s", stats["data"].numbers())
+    moments = [stats["mean"].amount(), stats["stddev"].amount()]
+    return summarised(origin.sample(name, "time", "s", moments), stats["rounds"].count())

@@ -1,0 +1,208 @@
+"""What each column of a table is for: from the options, else from its name and content."""
+
+import re
+from dataclasses import dataclass, field
+
+from harness.errors import UsageError
+from harness.readers import cells, headings
+from harness.readers.options import listed
+from harness.readers.source import some
+from harness.readers.table import Table
+
+_NAMES = {
+    "variant": "variant, version, implementation, impl, system, config, configuration, group, "
+    "treatment, condition, arm, branch, revision, build, algorithm, method, command",
+    "benchmark": "benchmark, bench, benchmark name, test, test name, workload, case, scenario, "
+    "query, task, dataset, input, file",
+    "parameter": "size, n, input size, threads, workers, concurrency, batch, batch size, length",
+    "pair": "pair, pair id, seed, replication, block, subject",
+    "status": "status, exit code, exit, exit status, return code, returncode, rc, success, ok",
+    "metric": "metric",
+    "unit": "unit, units",
+    "aside": "run, run id, run number, run no, iteration, iter, trial, rep, repetition, repeat, "
+    "round, index, idx, id, i, no, nr, number, sample, unnamed 0, timestamp, date, datetime, "
+    "note, notes, remark, remarks, comment, comments, iterations, position, order, pid, "
+    "diff, difference, delta, ratio, speedup, change",
+}
+_ROLES = {name: role for role, names in _NAMES.items() for name in names.split(", ")}
+_SIDES = {"a", "b", "old", "new", "before", "after", "base", "baseline", "candidate", "control"}
+_MOMENTS = (("n", "count", "runs", "samples", "rounds"), ("mean", "avg", "average"))
+_DEVIATIONS = ("sd", "std", "stdev", "stddev", "std dev", "standard deviation")
+
+
+@dataclass
+class Roles:
+    values: list[int]
+    variant: int | None = None
+    benchmarks: list[int] = field(default_factory=list)
+    pair: list[int] = field(default_factory=list)
+    status: int | None = None
+    metric: int | None = None
+    unit: int | None = None
+    is_wide: bool = False  # The value columns are variants, not metrics.
+    summary: tuple[int, int] | None = None  # The columns of n and sd, when the value is a mean.
+
+
+def assign(table: Table) -> Roles:
+    options = table.options
+    roles = Roles(
+        list(dict.fromkeys(table.column(column) for column in listed(options.value))),
+        None if options.variant is None else table.column(options.variant),
+        [table.column(column) for column in listed(options.benchmark)],
+        [table.column(column) for column in listed(options.pair)],
+    )
+    taken = [*roles.values, *roles.benchmarks, *roles.pair, roles.variant]
+    if twice := [i for i in taken if i is not None and taken.count(i) > 1]:
+        raise UsageError(f"{table.source}: column '{table.header[twice[0]]}' has two roles")
+    free = [i for i, column in enumerate(table.columns) if i not in taken and any(column)]
+    free = _take_summary(table, roles, free)
+    found: dict[str, list[int]] = {role: [] for role in (*_NAMES, "number", "label")}
+    for index in free:
+        found[_role(table, index)].append(index)
+    roles.status, roles.metric, roles.unit = (
+        next(iter(found[role]), None) for role in ("status", "metric", "unit")
+    )
+    roles.values = roles.values or _values(table, found)
+    _take_groups(table, roles, found)
+    if not options.value and len(roles.values) > 1:
+        _check_values(table, roles)
+    roles.is_wide = roles.variant is None and _are_variants(table, roles.values)
+    _take_pairs(table, roles, found)
+    return roles
+
+
+def _name(table: Table, index: int) -> str:
+    return headings.split_unit(table.header[index])[0]
+
+
+def _take_summary(table: Table, roles: Roles, free: list[int]) -> list[int]:
+    names = {headings.plain(_name(table, i)): i for i in [*free, *roles.values]}
+    n, mean, sd = (
+        next((names[name] for name in choices if name in names), None)
+        for choices in (*_MOMENTS, _DEVIATIONS)
+    )
+    if mean is None or sd is None or roles.values not in ([], [mean]):
+        return free
+    if n is None and not roles.values:
+        raise UsageError(
+            f"{table.source}: holds means and standard deviations, but no column n with the "
+            "number of runs; add it, or take each mean as one value with --value-column mean"
+        )
+    if n is not None:
+        roles.values, roles.summary = [mean], (n, sd)
+    return [i for i in free if i not in (n, mean, sd)]
+
+
+def _role(table: Table, index: int) -> str:
+    column = table.columns[index]
+    has_failed = all(map(cells.is_placeholder, column)) and any(
+        cell.casefold() in cells.FAILED for cell in column
+    )
+    is_numeric = table.is_numeric(index)
+    name = headings.plain(_name(table, index))
+    role = _ROLES.get(name) if table.has_header else None
+    if table.has_header and (table.header[index] == "#" or _is_row_number(table, index, name)):
+        return "aside"
+    # A numeric `build` or `system` column is more likely a time than a label.
+    if role in ("variant", "benchmark") and is_numeric:
+        is_label = name != "system" and 2 * len(set(column)) <= len(column)
+        return (
+            role
+            if is_label or (all(map(str.isdecimal, column)) and role == "benchmark")
+            else "number"
+        )
+    return role or ("number" if is_numeric or has_failed else "label")
+
+
+def _counts_up(column: list[str]) -> bool:
+    start = column[0] == "1"
+    return len(column) > 2 and all(cell == str(i) for i, cell in enumerate(column, start))
+
+
+def _is_row_number(table: Table, index: int, name: str) -> bool:
+    is_named = name in _SIDES or name in _ROLES or headings.kinds(name)
+    return index == 0 and not is_named and _counts_up(table.columns[0])
+
+
+def _values(table: Table, found: dict[str, list[int]]) -> list[int]:
+    if found["number"]:
+        return found["number"]
+    for role in ("parameter", "aside"):
+        numeric = [i for i in found[role] if table.is_numeric(i)]
+        if len(numeric) == 1 and (role == "parameter" or len(table.header) == 1):
+            found[role].remove(numeric[0])
+            return numeric
+    raise UsageError(
+        f"{table.source}, line {table.lines[0]}: found no column of measurements, and no known "
+        f"tool's results, in '{' '.join(column[0] for column in table.columns)[:60]}'"
+        + "; name one with --value-column"
+        * (len(table.header) > 1)
+    )
+
+
+def _take_groups(table: Table, roles: Roles, found: dict[str, list[int]]) -> None:
+    """Labels that part the rows into groups each need a role, or unlike rows would be pooled."""
+    rows = len(table.lines)
+
+    def parts_rows(index: int) -> bool:
+        labels = set(table.columns[index])
+        is_date = all(re.match(r"\d{4}-\d\d-\d\d", label) for label in labels)
+        return len(labels) > 1 and not is_date and (len(labels) < rows or bool(roles.summary))
+
+    named = [i for i in found["variant"] if len(set(table.columns[i])) > 1]
+    loose = [*named, *filter(parts_rows, found["label"])]
+    if not roles.benchmarks:
+        roles.benchmarks = sorted(
+            found["benchmark"] + found["parameter"],
+            key=lambda i: (i in found["parameter"], table.header[i]),
+        )
+    is_wide = _are_variants(table, roles.values)
+    if roles.variant is None and (len(named) == 1 or (len(loose) == 1 and not is_wide)):
+        roles.variant = loose.pop(0)
+    if len(loose) == 1 and not (table.options.benchmark or found["benchmark"]):
+        roles.benchmarks.insert(0, loose.pop())
+    if loose and not (table.options.benchmark and (roles.variant is not None or is_wide)):
+        raise UsageError(
+            f"{table.source}: cannot tell what the labels in {_listing(table, loose)} stand for; "
+            "give --variant-column and --benchmark-column"
+        )
+
+
+def _listing(table: Table, indexes: list[int]) -> str:
+    return some([f"'{table.header[i]}'" if table.has_header else table.header[i] for i in indexes])
+
+
+def _are_variants(table: Table, values: list[int]) -> bool:
+    names = [_name(table, i) for i in values]
+    return len(values) > 1 and not all(map(headings.is_measure, names))
+
+
+def _check_values(table: Table, roles: Roles) -> None:
+    """Several numeric columns must be plainly variants, or plainly metrics with one time."""
+    names = [_name(table, i) for i in roles.values]
+    kinds = [headings.kinds(table.header[i]) for i in roles.values]
+    if not table.has_header:
+        is_clear = len(roles.values) == len(table.header) and not _counts_up(table.columns[0])
+    elif roles.variant is None and _are_variants(table, roles.values):
+        is_clear = len(set(kinds)) == 1
+    else:
+        times = [i for i, kind in zip(roles.values, kinds, strict=True) if kind == {"time"}]
+        is_clear = len(times) == 1 and all(kinds[k] or not name for k, name in enumerate(names))
+        roles.values.sort(key=lambda i: i not in times)
+    if not is_clear:
+        raise UsageError(
+            f"{table.source}: {_listing(table, roles.values)} all hold numbers; "
+            "say which to read with --value-column"
+        )
+
+
+def _take_pairs(table: Table, roles: Roles, found: dict[str, list[int]]) -> None:
+    if roles.pair or roles.summary or not (roles.is_wide or roles.variant is not None):
+        return
+    keys = [*roles.benchmarks, *(i for i in (roles.variant, roles.metric) if i is not None)]
+    groups = set(zip(*(table.columns[i] for i in keys), strict=True))
+    if roles.benchmarks and not table.options.benchmark and len(groups) == len(table.lines):
+        # With one row each, the workloads are the replications of a single comparison.
+        roles.pair, roles.benchmarks = roles.benchmarks, []
+    else:
+        roles.pair = found["pair"][:1]

@@ -1,0 +1,93 @@
+"""What every reader returns, and the one way in which it makes a sample."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from harness.errors import UsageError
+from harness.model import Caveat, Dependence, Direction, Metric, Sample
+from harness.stats.estimate import Floats
+from harness.units import base_unit
+
+
+@dataclass(frozen=True)
+class Source:
+    """The content of one file or folder."""
+
+    format: str
+    samples: tuple[Sample, ...]
+    paired: bool = False  # Within a benchmark, the variants' values line up row by row.
+    caveats: tuple[Caveat, ...] = ()
+    when: str | None = None
+    commit: str | None = None
+    # By benchmark, the pair column's cell for each value, to check that two files line up.
+    pair_keys: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Origin:
+    """`name` is for messages; `variant` is for samples whose file names no variant."""
+
+    name: str
+    variant: str
+
+    def sample(
+        self,
+        benchmark: str,
+        metric: str,
+        unit: str,
+        values: Sequence[float] | Floats,
+        dependence: Dependence = Dependence.SERIAL,
+        *,
+        better: Direction | None = None,
+        decides: bool = True,
+    ) -> Sample:
+        """Values in the file's own `unit` become a sample in base units."""
+        factor, base = base_unit(unit)
+        with np.errstate(over="ignore"):
+            scaled = np.asarray(values, dtype=np.float64) * factor
+        if not np.isfinite(scaled).all():
+            raise UsageError(f"{self.name}: a value of '{benchmark or metric}' is too large")
+        described = Metric(metric, base, better or ("higher" if base.endswith("/s") else "lower"))
+        return Sample(benchmark, self.variant, described, scaled, dependence, decides)
+
+    def process_sample(
+        self, benchmark: str, metric: str, unit: str, processes: Sequence[Floats]
+    ) -> Sample:
+        """One value a process, since its own values share a memory layout and a compiled state."""
+        if len(processes) == 1:
+            return self.sample(benchmark, metric, unit, processes[0])
+        means = [float((values / len(values)).sum()) for values in processes]
+        return self.sample(benchmark, metric, unit, means, Dependence.NONE)
+
+
+def summarised(sample: Sample, n: int) -> Sample:
+    """Turns a sample that holds a mean and a standard deviation into a summary of n values."""
+    if n == 1:
+        return replace(sample, values=sample.values[:1])
+    from harness.stats.means import Moments  # Brings in SciPy, which raw values do not need.
+
+    mean, sd = sample.values
+    return replace(sample, values=np.empty(0), summary=Moments(n, float(mean), float(sd)))
+
+
+def distinct(names: Iterable[str]) -> list[str]:
+    """Numbers the names that repeat, so that different things are never pooled."""
+    seen: Counter[str] = Counter()
+    result = []
+    for name in names:
+        seen[name] += 1
+        result.append(name if seen[name] == 1 else f"{name} #{seen[name]}")
+    return result
+
+
+def some(items: Sequence[object], limit: int = 6) -> str:
+    """A list that is short enough for a message."""
+    shown = ", ".join(str(item)[:60] for item in items[:limit])
+    return shown + (f" and {len(items) - limit} more" if len(items) > limit else "")
+
+
+def on_lines(source: str, lines: Sequence[int]) -> str:
+    return f"{source}, line{'s' * (len(lines) > 1)} {some(lines)}"

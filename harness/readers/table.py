@@ -1,0 +1,201 @@
+"""A CSV, TSV or space-parted table, however it was saved, as named columns."""
+
+import math
+import unicodedata
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+
+from harness.errors import UsageError, did_you_mean
+from harness.files import read_bytes
+from harness.model import Caveat
+from harness.readers import cells, headings
+from harness.readers.layout import lay_out
+from harness.readers.options import AUTOMATIC, Column, TableOptions
+from harness.readers.rows import MAX_CELLS, split_rows, too_many_cells
+from harness.readers.text import source_name, to_text
+from harness.stats.estimate import Floats
+from harness.units import base_unit
+
+MAX_COLUMNS = 1000
+
+
+@dataclass(frozen=True)
+class Table:
+    """Columns are indexed from 0. One without a name is called `column 3`, counting from 1."""
+
+    source: str
+    header: tuple[str, ...]
+    has_header: bool
+    columns: tuple[list[str], ...]
+    lines: Sequence[int]  # Each row's line in the file.
+    caveats: tuple[Caveat, ...]  # Rows that were left out. Whoever reads the table shows these.
+    delimiter: str
+    options: TableOptions
+
+    def where(self, row: int, index: int) -> str:
+        column = (
+            f", column '{self.header[index][:60]}'" if self.has_header else f", column {index + 1}"
+        )
+        return f"{self.source}, line {self.lines[row]}" + column * (len(self.header) > 1)
+
+    def column(self, wanted: Column) -> int:
+        """By name, whatever its case and with or without its unit, or else by number from 1."""
+        name = str(wanted).strip()
+        if isinstance(wanted, str):
+            for spell in (str, headings.plain, lambda h: headings.plain(headings.split_unit(h)[0])):
+                found = [i for i, h in enumerate(self.header) if spell(h) == spell(name) != ""]
+                if len(found) > 1:
+                    raise UsageError(
+                        f"{self.source}: columns {found[0] + 1} and {found[1] + 1} are both "
+                        f"called '{name}'; give a number"
+                    )
+                if found:
+                    return found[0]
+        if name.isdecimal() and len(name) < 9 and 1 <= int(name) <= len(self.header):
+            return int(name) - 1
+        if name.isdecimal() or not self.has_header:
+            hint = f"give a number from 1 to {len(self.header)}"
+        else:
+            hint = did_you_mean(name, self.header)
+        raise UsageError(f"{self.source}: no column '{name}'; {hint}")
+
+    def texts(self, index: int) -> list[str]:
+        return [cell if cell.isascii() else _label(cell) for cell in self.columns[index]]
+
+    def is_numeric(self, index: int) -> bool:
+        filled = list(filter(None, self.columns[index]))
+        return cells.are_numbers(filled[:: len(filled) // 200 + 1])
+
+    def unit(self, index: int) -> str:
+        """Of the column's bare numbers, as the header or the options spell it."""
+        named, given = headings.split_unit(self.header[index])[1], self.options.unit
+        if named and given and base_unit(named) != base_unit(given):
+            raise UsageError(f"{self.source}: the header says {named}, but --unit says {given}")
+        return named or given or ""
+
+    def numbers(
+        self, index: int, *, gaps: bool = False, failures: bool = False
+    ) -> tuple[Floats, str]:
+        """The values in base units, and that unit.
+
+        With `gaps`, empty cells and the likes of `n/a` become NaN; with `failures`, so do the
+        likes of `timeout`. Otherwise they are errors.
+        """
+        column = self.columns[index]
+        mark = self.decimal_mark(index)
+        factor, unit = base_unit(self.unit(index))
+        with suppress(ValueError), np.errstate(over="ignore"):
+            plain = (
+                column if mark == "." else [c.replace(".", "?").replace(",", ".") for c in column]
+            )
+            values = np.array(plain, dtype=np.float64) * factor
+            if np.isfinite(values).all():
+                return values, unit
+        allowed = (cells.MISSING if gaps else set()) | (cells.FAILED if failures else set())
+        values = np.full(len(column), np.nan)
+        first_rows: dict[str, int] = {}  # By unit.
+        for row, cell in enumerate(column):
+            if cell.casefold() not in allowed:
+                value, own_unit = cells.quantity(cell, mark) or (math.nan, "")
+                values[row] = value = value if own_unit else value * factor
+                if not math.isfinite(value):
+                    raise self._not_a_number(row, index)
+                first_rows.setdefault(own_unit or unit, row)
+        if len(first_rows) > 1:
+            one, other, *_ = first_rows.values()
+            raise UsageError(
+                f"{self.where(other, index)}: '{column[other]}' does not go with '{column[one]}' "
+                f"on line {self.lines[one]}; their units differ, or one has none (see --unit)"
+            )
+        return values, next(iter(first_rows), unit)
+
+    def _not_a_number(self, row: int, index: int) -> UsageError:
+        cell = self.columns[index][row]
+        problem = f"'{cell[:60]}' is not a number" if cell else "the cell is empty"
+        if any(math.isfinite((cells.quantity(cell, mark) or (math.inf,))[0]) for mark in ".,"):
+            problem = f"'{cell}' has another decimal mark than the rest; use one, or give --decimal"
+        elif cell and row < 20 and all(not cells.is_number(c[row]) for c in self.columns):
+            problem += f"; if the table starts here, give --skip-lines {self.lines[row] - 1}"
+        return UsageError(f"{self.where(row, index)}: {problem}")
+
+    def decimal_mark(self, index: int) -> str:
+        column = self.columns[index]
+        if mark := self.options.decimal or cells.decimal_mark(column[:1000]):
+            return mark
+        has_commas = any("," in cell for cell in column)
+        if not has_commas and self.delimiter != ";":
+            return "."
+        others = (other[:1000] for other in self.columns if cells.are_numbers(other[:20]))
+        if mark := cells.decimal_mark(chain(column, *others)):
+            return mark
+        mark = "," if has_commas else "."
+        marked = [row for row, cell in enumerate(column) if mark in cell and cells.is_number(cell)]
+        # Semicolons go with decimal commas, unless 1,020 stands next to 980.
+        if not marked or (self.delimiter == ";" and not _looks_grouped(column, marked, mark)):
+            return mark
+        raise UsageError(
+            f"{self.where(marked[0], index)}: the '{mark}' in '{column[marked[0]]}' can mark "
+            "decimals or thousands; give --decimal point or --decimal comma"
+        )
+
+
+def _looks_grouped(column: list[str], marked: list[int], mark: str) -> bool:
+    def largest(texts: list[str]) -> float:
+        return max((abs(q[0]) for text in texts if (q := cells.quantity(text, mark))), default=0)
+
+    bare = [cell for cell in column if mark not in cell]
+    return largest(bare) > 10 * largest([column[row] for row in marked])
+
+
+def _label(cell: str) -> str:
+    return unicodedata.normalize("NFC", cell).replace("\u00a0", " ")
+
+
+def read_table(path: str | Path, options: TableOptions = AUTOMATIC) -> Table:
+    source = source_name(path)
+    return parse_table(to_text(read_bytes(path), source), source, options)
+
+
+def parse_table(text: str, source: str, options: TableOptions = AUTOMATIC) -> Table:
+    rows = split_rows(text, source, options)
+    layout = lay_out(rows, source, options.header)
+    header, body, lines = layout.header, layout.cells, layout.lines
+    if not header and len(body) == 1 and cells.are_numbers(body[0][:1]):
+        body, lines = [[cell] for cell in body[0]], lines * len(body[0])
+    width = max(len(header), max(map(len, body)))
+    expected = len(header) or len(body[0])
+    if width > expected and (header or rows.delimiter == " "):
+        row = next(i for i, cells_ in enumerate(body) if len(cells_) > expected)
+        raise UsageError(
+            f"{source}, line {lines[row]}: {len(body[row])} cells in {expected} columns; "
+            "quote any cell that holds the delimiter, or give --delimiter"
+        )
+    if width > MAX_COLUMNS:
+        raise UsageError(f"{source}: a table wider than the limit of {MAX_COLUMNS} columns")
+    if width * len(body) > MAX_CELLS:
+        raise too_many_cells(source)
+    if rows.delimiter == " " and (short := [i for i, row in enumerate(body) if len(row) < width]):
+        raise UsageError(
+            f"{source}, line {lines[short[0]]}: a cell is missing, and spaces do not show which; "
+            "write n/a in its place"
+        )
+    names = [_label(" ".join(name.split())) for name in header] + [""] * (width - len(header))
+    columns = [[row[i] if i < len(row) else "" for row in body] for i in range(width)]
+    # A Markdown table's first bar, or a sheet's empty margin, is no column.
+    margin = next(i for i in range(width) if names[i] or any(columns[i]))
+    names, columns = names[margin:], columns[margin:]
+    return Table(
+        source,
+        tuple(name or f"column {i}" for i, name in enumerate(names, 1)),
+        bool(header),
+        tuple(columns),
+        lines,
+        tuple(layout.caveats),
+        rows.delimiter,
+        options,
+    )
