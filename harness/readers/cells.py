@@ -27,17 +27,19 @@ SPREADSHEET_ERROR = re.compile(r"#(?:DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!)",
 
 _LONGEST = 400
 _UNIT = r"(?: ?(%|[^\W\d_]+(?:/[^\W\d_]+)?|/[^\W\d_]+))?"
+_GROUPING = " '\u2019_"
 _NUMBERS = {
     mark: re.compile(
-        rf"([-+]?(?:(?:[1-9]\d{{0,2}}(?:[{other} '\u2019_]\d{{3}})+|\d+)(?:[{mark}]\d*)?|[{mark}]\d+)"
+        rf"([-+]?(?:(?:[1-9]\d{{0,2}}(?:[{other}{_GROUPING}]\d{{3}})+|\d+)(?:[{mark}]\d*)?|[{mark}]\d+)"
         rf"(?:[eE][-+]?\d+)?){_UNIT}"
     )
     for mark, other in ((".", ","), (",", "."))
 }
 _TO_PLAIN = {
-    ".": str.maketrans("", "", ", '\u2019_"),
-    ",": str.maketrans(",", ".", ". '\u2019_"),
+    ".": str.maketrans("", "", "," + _GROUPING),
+    ",": str.maketrans(",", ".", "." + _GROUPING),
 }
+_SLIP = re.compile(r"(?:about|approx\.?|ca\.?|[~<>≈])? ?[-+]?\d[\d.,]*+[^\s_]{0,2}", re.IGNORECASE)
 _SHELL_TIME = re.compile(r"(\d+)m(\d+(?:[.,]\d+)?)s")
 
 _base_unit = lru_cache(maxsize=256)(base_unit)
@@ -66,6 +68,16 @@ def is_placeholder(cell: str) -> bool:
     word = cell.casefold()
     is_infinite = word.lstrip("+-") in ("inf", "infinity", "∞")
     return word in MISSING or word in FAILED or is_infinite or bool(SPREADSHEET_ERROR.match(cell))
+
+
+def is_figure(cell: str) -> bool:
+    """A number, a placeholder for one, or a slip such as `about 12` or `12..5`."""
+    return is_number(cell) or is_placeholder(cell) or _SLIP.fullmatch(cell) is not None
+
+
+def are_names(row: Iterable[str]) -> bool:
+    filled = list(filter(None, row))
+    return bool(filled) and not any(map(is_figure, filled))
 
 
 def are_numbers(cells: Iterable[str]) -> bool:

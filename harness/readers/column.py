@@ -24,7 +24,10 @@ def read_long(text: str, origin: Origin, options: TableOptions) -> Source | None
     rest = text[cut:].encode() if cut > 0 else b""
     if not re.match(rb"\s*+\S", rest) or rest.translate(None, _PLAIN + b","):
         return None
-    table = parse_table(text[:cut], origin.name, options)
+    try:
+        table = parse_table(text[:cut], origin.name, options)
+    except UsageError:
+        return None  # The top alone may hold no data; a real fault shows in the whole file too.
     if len(table.header) > 1 or not table.is_numeric(0) or table.lines[-1] == table.lines[0]:
         return None
     if table.decimal_mark(0) == ",":

@@ -19,7 +19,7 @@ _OTHER_UNITS = {"%", "j", "mj", "kj", "w", "hz", "cycles", "ops", "fps", "rps", 
 # At the end of a name these are more often a label or a minimum than a unit.
 _DOUBTFUL = {"b", "h", "min", "day", "days", "ps", "tb"}
 _BRACKETED = re.compile(r"(.*?)[(\[](?:in )?([^()\[\]]+)[)\]]")
-_SUFFIXED = re.compile(r"(?:(.*?)(?:[ _,./-]+(?:in[ _])?|(?<=[a-z])(?=[A-Z][a-z])))??([^\W\d_]+)")
+_SUFFIXED = re.compile(r"(?:(.*?)(?:[ _,./-]+(?:in[ _])?|(?<=[a-z])(?=[A-Z])))?([^\W\d_]+)")
 _RATE = re.compile(r"(?:(.*)[ _])?([^\W\d_]+)(?:/|[ _]per[ _])([^\W\d_]+)", re.IGNORECASE)
 
 
@@ -70,7 +70,7 @@ def split_unit(heading: str) -> tuple[str, str]:
         unit = f"{match[2]}/{match[3]}".casefold()
         if is_unit(unit):
             return match[1] or "", unit
-    match = _SUFFIXED.fullmatch(text)
+    match = _SUFFIXED.fullmatch(f" {text}" if is_unit(text) else text)
     if match and base_unit(match[2])[1] in (SECONDS, BYTES):
         name, unit = match[1] or "", match[2]
         if unit.casefold() not in _DOUBTFUL and (name or len(unit) > 1):

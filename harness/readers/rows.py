@@ -13,6 +13,7 @@ from harness.readers.options import TableOptions
 T = TypeVar("T")
 
 MAX_CELLS = 20_000_000
+MAX_COLUMNS = 1000
 ONE_COLUMN = "\0"  # A delimiter that no text holds.
 
 _QUOTED = re.compile(r'"[^"]*"')
@@ -33,10 +34,14 @@ class Rows:
         return _tidy([cell.strip('" ') for cell in line.split(self.delimiter)])
 
 
+def spread(items: list[T]) -> list[T]:
+    """Enough items to judge the rest by."""
+    return items[:: len(items) // 200 | 1]  # An odd step, since two variants often alternate.
+
+
 def latter(items: list[T]) -> list[T]:
     """Items from the second half, where no title or header is."""
-    half = items[len(items) // 2 :]
-    return half[:: len(half) // 200 + 1]
+    return spread(items[len(items) // 2 :])
 
 
 def split_rows(text: str, source: str, options: TableOptions) -> Rows:

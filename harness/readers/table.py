@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 
@@ -16,12 +17,10 @@ from harness.model import Caveat
 from harness.readers import cells, headings
 from harness.readers.layout import lay_out
 from harness.readers.options import AUTOMATIC, Column, TableOptions
-from harness.readers.rows import MAX_CELLS, split_rows, too_many_cells
+from harness.readers.rows import MAX_CELLS, MAX_COLUMNS, split_rows, spread, too_many_cells
 from harness.readers.text import source_name, to_text
 from harness.stats.estimate import Floats
 from harness.units import base_unit
-
-MAX_COLUMNS = 1000
 
 
 @dataclass(frozen=True)
@@ -68,8 +67,7 @@ class Table:
         return [cell if cell.isascii() else _label(cell) for cell in self.columns[index]]
 
     def is_numeric(self, index: int) -> bool:
-        filled = list(filter(None, self.columns[index]))
-        return cells.are_numbers(filled[:: len(filled) // 200 + 1])
+        return cells.are_numbers(spread(list(filter(None, self.columns[index]))))
 
     def unit(self, index: int) -> str:
         """Of the column's bare numbers, as the header or the options spell it."""
@@ -119,37 +117,42 @@ class Table:
         problem = f"'{cell[:60]}' is not a number" if cell else "the cell is empty"
         if any(math.isfinite((cells.quantity(cell, mark) or (math.inf,))[0]) for mark in ".,"):
             problem = f"'{cell}' has another decimal mark than the rest; use one, or give --decimal"
-        elif cell and row < 20 and all(not cells.is_number(c[row]) for c in self.columns):
+        elif row < 20 and cells.are_names([column[row] for column in self.columns]):
             problem += f"; if the table starts here, give --skip-lines {self.lines[row] - 1}"
+        elif row == 0 and cell and not self.has_header:
+            problem += "; if this row names the columns, give --header"
         return UsageError(f"{self.where(row, index)}: {problem}")
 
     def decimal_mark(self, index: int) -> str:
-        column = self.columns[index]
-        if mark := self.options.decimal or cells.decimal_mark(column[:1000]):
+        with_commas = [cell for cell in self.columns[index] if "," in cell][:1000]
+        column = spread(self.columns[index])
+        if mark := self.options.decimal or cells.decimal_mark(chain(column, with_commas)):
             return mark
-        has_commas = any("," in cell for cell in column)
-        if not has_commas and self.delimiter != ";":
-            return "."
-        others = (other[:1000] for other in self.columns if cells.are_numbers(other[:20]))
-        if mark := cells.decimal_mark(chain(column, *others)):
-            return mark
-        mark = "," if has_commas else "."
-        marked = [row for row, cell in enumerate(column) if mark in cell and cells.is_number(cell)]
-        # Semicolons go with decimal commas, unless 1,020 stands next to 980.
-        if not marked or (self.delimiter == ";" and not _looks_grouped(column, marked, mark)):
-            return mark
+        mark = "," if with_commas else "."
+        marked = list(filter(cells.is_number, with_commas or (c for c in column if "." in c)))
+        # 1,020 has a decimal comma among semicolons, and 1.020 a point, unless next to 980.
+        is_usual = self.delimiter == ";" or mark == "."
+        if not marked or (is_usual and not _looks_grouped(column, marked, mark)):
+            return (self.delimiter == ";" and self._neighbours_mark) or mark
+        if self._neighbours_mark:
+            return self._neighbours_mark
+        row = self.columns[index].index(marked[0])
         raise UsageError(
-            f"{self.where(marked[0], index)}: the '{mark}' in '{column[marked[0]]}' can mark "
-            "decimals or thousands; give --decimal point or --decimal comma"
+            f"{self.where(row, index)}: the '{mark}' in '{marked[0]}' can mark decimals or "
+            "thousands; give --decimal point or --decimal comma"
         )
 
+    @cached_property
+    def _neighbours_mark(self) -> str | None:
+        samples = (spread(column) for column in self.columns[:20])
+        return cells.decimal_mark(chain.from_iterable(filter(cells.are_numbers, samples)))
 
-def _looks_grouped(column: list[str], marked: list[int], mark: str) -> bool:
+
+def _looks_grouped(column: list[str], marked: list[str], mark: str) -> bool:
     def largest(texts: list[str]) -> float:
         return max((abs(q[0]) for text in texts if (q := cells.quantity(text, mark))), default=0)
 
-    bare = [cell for cell in column if mark not in cell]
-    return largest(bare) > 10 * largest([column[row] for row in marked])
+    return largest([cell for cell in column if mark not in cell]) > 50 * largest(marked)
 
 
 def _label(cell: str) -> str:
@@ -173,7 +176,7 @@ def parse_table(text: str, source: str, options: TableOptions = AUTOMATIC) -> Ta
         row = next(i for i, cells_ in enumerate(body) if len(cells_) > expected)
         raise UsageError(
             f"{source}, line {lines[row]}: {len(body[row])} cells in {expected} columns; "
-            "quote any cell that holds the delimiter, or give --delimiter"
+            "quote any cell that holds the delimiter, or give --delimiter or --skip-lines"
         )
     if width > MAX_COLUMNS:
         raise UsageError(f"{source}: a table wider than the limit of {MAX_COLUMNS} columns")

@@ -1,5 +1,6 @@
 """A table in long or wide form, as samples."""
 
+import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass, replace
 
@@ -178,7 +179,7 @@ def _near_twins(table: Table, groups: _Groups) -> list[Caveat]:
     for labels in (list(groups), [variant for group in groups.values() for variant in group]):
         spellings = defaultdict(set)
         for label in labels:
-            spellings[label.casefold().rstrip(".")].add(f"'{label}'")
+            spellings[unicodedata.normalize("NFKC", label).casefold().rstrip(".")].add(f"'{label}'")
         if twins := [" and ".join(sorted(same)) for same in spellings.values() if len(same) > 1]:
             message = (
                 f"{table.source}: {some(twins)} are kept apart; if they are one, spell them alike"

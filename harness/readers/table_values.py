@@ -62,6 +62,8 @@ def describe_metric(table: Table, index: int, unit: str, name: str | None = None
         and sum(map(table.is_numeric, range(len(table.header)))) == 1
     ):
         label = "value"
+    if label in ("mean", "avg", "average"):
+        label = ""
     better = table.options.better or headings.direction(heading, unit)
     return Metric(label or _name_for(unit), unit, better)
 
