@@ -6,6 +6,7 @@ from scipy import stats
 
 from harness.stats import quantiles
 from harness.stats.estimate import Estimate
+from harness.stats.median import median_interval
 
 
 @pytest.mark.parametrize("n", [72, 500, 1_000_000])
@@ -29,6 +30,16 @@ def test_the_stated_size_is_the_first_with_both_bounds(q, level):
         for size in (n - 1, n)
     ]
     assert list(map(math.isfinite, widths)) == [False, True]
+
+
+@pytest.mark.parametrize("level", [0.6, 0.9, 0.95, 0.99])
+def test_a_small_samples_median_interval_is_the_shortest_that_holds(level):
+    for n in range(8, 71):
+        interval = median_interval(np.arange(1.0, n + 1), level)
+        below, width = stats.binom.cdf(np.arange(n), n, 0.5), int(interval.high - interval.low)
+        assert below[int(interval.high) - 1] - below[int(interval.low) - 1] >= level
+        assert max(below[width - 1 :] - below[: n - width + 1]) < level
+        assert interval.holds(interval.estimate)
 
 
 def test_a_difference_adds_the_facing_half_widths_in_squares():

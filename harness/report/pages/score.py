@@ -1,0 +1,124 @@
+"""The page of `score`."""
+
+from collections.abc import Iterator, Sequence
+
+from harness.analysis.score import System
+from harness.analysis.score_comparison import AREA, Contest, Scores
+from harness.model import Verdict
+from harness.report.document import Block, Document, Section, Table, Text, Tone
+from harness.report.pages.describe_words import percent
+from harness.report.pages.score_figures import confusion_table, roc_chart
+from harness.stats.estimate import Estimate
+from harness.units import format_setting
+
+_TONES: dict[Verdict, Tone] = {Verdict.WORSE: "bad", Verdict.INCONCLUSIVE: "unsure"}
+_MATRIX_CLASSES = 10
+_SCREEN_SYSTEMS = 2
+_SCREEN_CLASSES = 4
+_LISTED_CONFUSIONS = 20
+
+
+def page(result: Scores, detailed: bool) -> Document:
+    systems = result.systems
+    blocks: list[Block] = [_systems_table(result)]
+    if contests := [contest for contest in result.comparisons if contest.decides or detailed]:
+        header = [f"against {systems[0].name}", "", "difference", "verdict"]
+        blocks.append(Table(header, list(map(_contest_row, contests)), "llll"))
+    blocks += _advice(result)
+    small = len(systems) <= _SCREEN_SYSTEMS and len(result.classes) <= _SCREEN_CLASSES
+    for system in systems:
+        if system.errors is not None and (detailed or small):
+            blocks.append(Section(system.name, list(_errors(system, detailed))))
+    if detailed and (curves := {system.name: system.roc for system in systems if system.roc}):
+        blocks.append(roc_chart(curves))
+    blocks += [Text(caveat.message, "unsure") for caveat in result.caveats]
+    return Document("Scores", _headline(result), blocks)
+
+
+def _rate(estimate: Estimate | None) -> str:
+    if estimate is None:
+        return ""
+    return f"{percent(estimate.estimate)} ({percent(estimate.low)} to {percent(estimate.high)})"
+
+
+def _area(estimate: Estimate | None, sign: str = "") -> str:
+    if estimate is None:
+        return ""
+    return f"{estimate.estimate:{sign}.3f} ({estimate.low:{sign}.3f} to {estimate.high:{sign}.3f})"
+
+
+def _headline(result: Scores) -> Text:
+    deciding = [c for c in result.comparisons if c.decides and c.verdict == result.verdict]
+    if not deciding:
+        system, cases = result.systems[0], f"{result.n:,} cases"
+        if system.error_rate:
+            return Text(f"{system.name} is wrong in {_rate(system.error_rate)} of {cases}.")
+        return Text(f"{system.name} has an ROC area of {_area(system.area)} on {cases}.")
+    contest = deciding[0]
+    relation = {
+        Verdict.INCONCLUSIVE: "cannot yet be told from",
+        Verdict.EQUIVALENT: "is equivalent to",
+    }.get(contest.verdict, f"is {contest.verdict} than")
+    show = "{:.3f}".format if contest.statistic == AREA else percent
+    figures = " against ".join(map(show, reversed(contest.values)))
+    text = f"{contest.candidate} {relation} {contest.baseline}: {contest.statistic} {figures}."
+    return Text(text, _TONES.get(contest.verdict, "good"))
+
+
+def _systems_table(result: Scores) -> Table:
+    level = format_setting(result.scoring.confidence)
+    columns = {
+        f"{result.n:,} cases": [system.name for system in result.systems],
+        "errors": ["" if s.errors is None else f"{s.errors:,}" for s in result.systems],
+        f"error rate, at {level}": [_rate(system.error_rate) for system in result.systems],
+        f"ROC area, at {level}": [_area(system.area) for system in result.systems],
+    }
+    header = [name for name, cells in columns.items() if any(cells)]
+    align = "".join("r" if name == "errors" else "l" for name in header)
+    return Table(header, list(zip(*(columns[name] for name in header), strict=True)), align)
+
+
+def _contest_row(contest: Contest) -> list[str | Text]:
+    difference = _area(contest.difference, "+")
+    if contest.statistic != AREA:
+        points = contest.difference.scaled(100)
+        difference = f"{points.estimate:+.3g} points ({points.low:+.3g} to {points.high:+.3g})"
+    tone = _TONES.get(contest.verdict, "good") if contest.decides else "muted"
+    return [contest.candidate, contest.statistic, difference, Text(contest.verdict, tone)]
+
+
+def _advice(result: Scores) -> Iterator[Block]:
+    notes = []
+    if more := max((c.more_cases or 0 for c in result.comparisons if c.decides), default=0):
+        notes.append(f"About {more:,} more cases should settle it, if the difference seen is real.")
+    if needed := max(system.cases_needed or 0 for system in result.systems):
+        reach = f"±{100 * result.scoring.accuracy:g} percentage points"
+        lack = f"{needed - result.n:,} more than" if needed > result.n else "no more than"
+        notes.append(f"An error rate to {reach} takes {needed:,} cases, {lack} there are.")
+    if thresholds := {s.threshold for s in result.systems if s.threshold is not None}:
+        notes.append(f"A score of {thresholds.pop():g} or more counts as '{result.positive}'.")
+    if any(system.errors is None for system in result.systems):
+        notes.append("Scores that are not from 0 to 1 get an error rate with --threshold.")
+    yield Text(" ".join(notes))
+
+
+def _errors(system: System, detailed: bool) -> Iterator[Block]:
+    if len(system.labels) <= _MATRIX_CLASSES:
+        yield confusion_table(system.confusion, system.labels)
+    else:
+        yield _commonest_confusions(system.confusion, system.labels)
+    if detailed:
+        rows = [[c.label, f"{c.n:,}", _rate(c.recall), _rate(c.precision)] for c in system.classes]
+        yield Table(["class", "cases", "recall", "precision"], rows, "lrll")
+
+
+def _commonest_confusions(counts: Sequence[Sequence[int]], labels: Sequence[str]) -> Table:
+    cells = [
+        (count, labels[true], labels[predicted])
+        for true, row in enumerate(counts)
+        for predicted, count in enumerate(row)
+        if count and true != predicted
+    ]
+    commonest = sorted(cells, key=lambda cell: -cell[0])[:_LISTED_CONFUSIONS]
+    rows = [[true, predicted, f"{count:,}"] for count, true, predicted in commonest]
+    return Table(["true", "most often mistaken for", "cases"], rows, "llr")
