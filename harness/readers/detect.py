@@ -98,7 +98,7 @@ def _read_tool(text: str, origin: Origin, options: TableOptions) -> Source | Non
     if results:
         return results[0]
     output = go.event_text(events) if events else text
-    if events or go_lines.has_results(output) or output.startswith("goos: "):
+    if events or go_lines.recognises(output):
         return go.read(output, origin)
     return _read_other_json(text, others, origin, options) if others else None
 

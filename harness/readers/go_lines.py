@@ -13,7 +13,9 @@ _AFTER_CHATTER = re.compile(r"(?<!\d)\d++\t")
 _OUTCOME = re.compile(rf"--- (FAIL|SKIP): ({_NAME})")
 _CONFIGURATION = re.compile(r"([a-z][^\sA-Z:]*+):(?:\s++(.*)|$)")
 _END = re.compile(r"^(?:PASS *$|FAIL\b|ok\s)", re.MULTILINE)
-_ANY_RESULT = re.compile(rf"^ *+{_NAME}(?: *+\t| ++\d++ ++[-\d])|^--- FAIL: {_NAME}", re.MULTILINE)
+_SIGN_OF_GO = re.compile(
+    rf"^(?:goos: |--- FAIL: {_NAME}| *+{_NAME}[ \t]++\d++[ \t]++[-+.\deE]++ [^\W\d])", re.MULTILINE
+)
 _HEADER_KEYS = ("goos", "goarch", "pkg", "cpu", "note")
 
 
@@ -27,8 +29,8 @@ class Result:
     failure: str = ""
 
 
-def has_results(text: str) -> bool:
-    return "Benchmark" in text and _ANY_RESULT.search(text) is not None
+def recognises(text: str) -> bool:
+    return ("Benchmark" in text or "goos: " in text) and _SIGN_OF_GO.search(text) is not None
 
 
 @dataclass

@@ -1,31 +1,16 @@
 """What each column of a table is for: from the options, else from its name and content."""
 
 import re
+from collections import defaultdict
 from dataclasses import dataclass, field
 
 from harness.errors import UsageError
-from harness.readers import cells, headings
+from harness.readers import headings
+from harness.readers.column_looks import bare_name, counts_up, likely_role
 from harness.readers.options import listed
 from harness.readers.source import some
 from harness.readers.table import Table
 
-_NAMES = {
-    "variant": "variant, version, implementation, impl, system, config, configuration, group, "
-    "treatment, condition, arm, branch, revision, build, algorithm, method, command",
-    "benchmark": "benchmark, bench, benchmark name, test, test name, workload, case, scenario, "
-    "query, task, dataset, input, file",
-    "parameter": "size, n, input size, threads, workers, concurrency, batch, batch size, length",
-    "pair": "pair, pair id, seed, replication, block, subject",
-    "status": "status, exit code, exit, exit status, return code, returncode, rc, success, ok",
-    "metric": "metric",
-    "unit": "unit, units",
-    "aside": "run, run id, run number, run no, iteration, iter, trial, rep, repetition, repeat, "
-    "round, index, idx, id, i, no, nr, number, sample, unnamed 0, timestamp, date, datetime, "
-    "note, notes, remark, remarks, comment, comments, iterations, position, order, pid, "
-    "diff, difference, delta, ratio, speedup, change",
-}
-_ROLES = {name: role for role, names in _NAMES.items() for name in names.split(", ")}
-_SIDES = {"a", "b", "old", "new", "before", "after", "base", "baseline", "candidate", "control"}
 _MOMENTS = (("n", "count", "runs", "samples", "rounds"), ("mean", "avg", "average"))
 _DEVIATIONS = ("sd", "std", "stdev", "stddev", "std dev", "standard deviation")
 
@@ -56,9 +41,9 @@ def assign(table: Table) -> Roles:
         raise UsageError(f"{table.source}: column '{table.header[twice[0]]}' has two roles")
     free = [i for i, column in enumerate(table.columns) if i not in taken and any(column)]
     free = _take_summary(table, roles, free)
-    found: dict[str, list[int]] = {role: [] for role in (*_NAMES, "number", "label")}
+    found: dict[str, list[int]] = defaultdict(list)
     for index in free:
-        found[_role(table, index)].append(index)
+        found[likely_role(table, index)].append(index)
     roles.status, roles.metric, roles.unit = (
         next(iter(found[role]), None) for role in ("status", "metric", "unit")
     )
@@ -71,12 +56,8 @@ def assign(table: Table) -> Roles:
     return roles
 
 
-def _name(table: Table, index: int) -> str:
-    return headings.split_unit(table.header[index])[0]
-
-
 def _take_summary(table: Table, roles: Roles, free: list[int]) -> list[int]:
-    names = {headings.plain(_name(table, i)): i for i in [*free, *roles.values]}
+    names = {headings.plain(bare_name(table, i)): i for i in [*free, *roles.values]}
     n, mean, sd = (
         next((names[name] for name in choices if name in names), None)
         for choices in (*_MOMENTS, _DEVIATIONS)
@@ -91,37 +72,6 @@ def _take_summary(table: Table, roles: Roles, free: list[int]) -> list[int]:
     if n is not None:
         roles.values, roles.summary = [mean], (n, sd)
     return [i for i in free if i not in (n, mean, sd)]
-
-
-def _role(table: Table, index: int) -> str:
-    column = table.columns[index]
-    has_failed = all(map(cells.is_placeholder, column)) and any(
-        cell.casefold() in cells.FAILED for cell in column
-    )
-    is_numeric = table.is_numeric(index)
-    name = headings.plain(_name(table, index))
-    role = _ROLES.get(name) if table.has_header else None
-    if table.has_header and (table.header[index] == "#" or _is_row_number(table, index, name)):
-        return "aside"
-    # A numeric `build` or `system` column is more likely a time than a label.
-    if role in ("variant", "benchmark") and is_numeric:
-        is_label = name != "system" and 2 * len(set(column)) <= len(column)
-        return (
-            role
-            if is_label or (all(map(str.isdecimal, column)) and role == "benchmark")
-            else "number"
-        )
-    return role or ("number" if is_numeric or has_failed else "label")
-
-
-def _counts_up(column: list[str]) -> bool:
-    start = column[0] == "1"
-    return len(column) > 2 and all(cell == str(i) for i, cell in enumerate(column, start))
-
-
-def _is_row_number(table: Table, index: int, name: str) -> bool:
-    is_named = name in _SIDES or name in _ROLES or headings.kinds(name)
-    return index == 0 and not is_named and _counts_up(table.columns[0])
 
 
 def _values(table: Table, found: dict[str, list[int]]) -> list[int]:
@@ -173,16 +123,16 @@ def _listing(table: Table, indexes: list[int]) -> str:
 
 
 def _are_variants(table: Table, values: list[int]) -> bool:
-    names = [_name(table, i) for i in values]
+    names = [bare_name(table, i) for i in values]
     return len(values) > 1 and not all(map(headings.is_measure, names))
 
 
 def _check_values(table: Table, roles: Roles) -> None:
     """Several numeric columns must be plainly variants, or plainly metrics with one time."""
-    names = [_name(table, i) for i in roles.values]
+    names = [bare_name(table, i) for i in roles.values]
     kinds = [headings.kinds(table.header[i]) for i in roles.values]
     if not table.has_header:
-        is_clear = len(roles.values) == len(table.header) and not _counts_up(table.columns[0])
+        is_clear = len(roles.values) == len(table.header) and not counts_up(table.columns[0])
     elif roles.variant is None and _are_variants(table, roles.values):
         is_clear = len(set(kinds)) == 1
     else:

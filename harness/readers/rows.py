@@ -124,7 +124,7 @@ def _delimiter(lines: list[str], source: str, decimal: str | None) -> str:
         *enumerate(lines[:1000], 1),
         *enumerate(lines[1000:][-1000:], max(1000, len(lines) - 1000) + 1),
     ]
-    content = [(n, _QUOTED.sub("0", line)) for n, line in ends if not _is_aside(line)]
+    content = [(n, _QUOTED.sub("x", line)) for n, line in ends if not _is_aside(line)]
     texts = [line for _, line in content]
     body = latter(texts)
     for mark in "\t;|,":

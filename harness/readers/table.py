@@ -4,7 +4,7 @@ import math
 import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
@@ -35,6 +35,7 @@ class Table:
     caveats: tuple[Caveat, ...]  # Rows that were left out. Whoever reads the table shows these.
     delimiter: str
     options: TableOptions
+    _marks: dict[int, str] = field(default_factory=dict, init=False, repr=False)
 
     def where(self, row: int, index: int) -> str:
         column = (
@@ -117,16 +118,23 @@ class Table:
         problem = f"'{cell[:60]}' is not a number" if cell else "the cell is empty"
         if any(math.isfinite((cells.quantity(cell, mark) or (math.inf,))[0]) for mark in ".,"):
             problem = f"'{cell}' has another decimal mark than the rest; use one, or give --decimal"
-        elif row < 20 and cells.are_names([column[row] for column in self.columns]):
+        elif (
+            0 < row < 20 and len(self.header) > 1 and cells.are_names(c[row] for c in self.columns)
+        ):
             problem += f"; if the table starts here, give --skip-lines {self.lines[row] - 1}"
         elif row == 0 and cell and not self.has_header:
             problem += "; if this row names the columns, give --header"
         return UsageError(f"{self.where(row, index)}: {problem}")
 
     def decimal_mark(self, index: int) -> str:
+        if index not in self._marks:
+            self._marks[index] = self.options.decimal or self._find_mark(index)
+        return self._marks[index]
+
+    def _find_mark(self, index: int) -> str:
         with_commas = [cell for cell in self.columns[index] if "," in cell][:1000]
         column = spread(self.columns[index])
-        if mark := self.options.decimal or cells.decimal_mark(chain(column, with_commas)):
+        if mark := cells.decimal_mark(chain(column, with_commas)):
             return mark
         mark = "," if with_commas else "."
         marked = list(filter(cells.is_number, with_commas or (c for c in column if "." in c)))

@@ -42,7 +42,7 @@ def codes(text, **options):
         "starting\n[\n1.5, 2.25, 1200\n]\ndone",
         '{"note": "x", "series": [1.5, 2.25, 1200]}',
         "run,value\n1,1.5\n2,2.25\n3,1200\n",
-        "Lauf;Wert\n1;1,5\n2;2,25\n3;1\u00a0200\n",
+        "Lauf;Zeit (s)\n1;1,5\n2;2,25\n3;1\u00a0200\n",
         ",0\n0,1.5\n1,2.25\n2,1200\n",
         "value\n1.5\nvalue\n2.25\n1200\n",
         "\x1b[32m1.5\x1b[0m\n2.25\n1200\n",
@@ -66,6 +66,7 @@ WIDE = "old (ms),new (ms)\n1500.5,12\n20,30.25\n"
         "Report,\n,\nold_ms,new_ms,\n1500.5,12,\n,,\n20,30.25,\n",
         "sep=;\nold ms;new ms\n1.500,5;12\n20;30,25\n",
         'old,new\n"1,500.5 ms" ,12ms\n0.02 s,30250 us\n',
+        '#TYPE X\n"old ms","new ms"\n"1500,5","12"\n"20","30,25"\n',
         "old\tnew\nms\tms\n1500.5\t12\n20\t30.25\n",
         "| old (ms) | new (ms) |\n|---|--:|\n| 1500.5 | 12 |\n| 20 | 30.25 |\n",
         "old (ms)   new (ms)\n1500,5   12\n20   30,25\n",
@@ -95,6 +96,13 @@ def test_long_form_names_benchmarks_with_their_parameters():
         "sort/size=20 b": [21, 22],
     }
     assert not load(text).paired  # A run number says nothing about which runs belong together.
+
+
+def test_look_alikes():
+    assert values("gcc,clang\n1,2\n2,4\n3,6\n") == {"gcc": [1, 2, 3], "clang": [2, 4, 6]}
+    assert values("name\ttime\nBenchmarkA\t12.5\nBenchmarkA\t13.5\n") == {"f": [12.5, 13.5]}
+    timed = load("real\t0m2.0s\nuser\t0m1.0s\n\n" * 2).samples
+    assert [(s.variant, s.metric.name, s.n) for s in timed] == [("f", "real", 2), ("f", "user", 2)]
 
 
 def test_version_numbers_stay_as_typed():
