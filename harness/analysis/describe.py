@@ -160,7 +160,7 @@ def _of_values(found: Description, sample: Sample, request: Request) -> Descript
         cause = (
             "drift or resemble their neighbours" if dependent else "came from one stretch of time"
         )
-        reason += f" The values {cause}, so the interval is on batches."
+        reason += f" The values {cause}, so the interval is on batches; later runs may differ."
     return _led_by(statistic, reason, found, intervals, request)
 
 

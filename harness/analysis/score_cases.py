@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -58,8 +59,10 @@ class _Column:
 
 
 def _key(text: str, number: float | None) -> str:
-    """`1.0` is the class `1`, and `Spam` the class `spam`."""
-    return text.strip().casefold() if number is None else f"{number + 0.0:.15g}"
+    """`1.0` is the class `1`, and `Spam.` the class `spam`."""
+    if number is not None:
+        return f"{number + 0.0:.15g}"
+    return unicodedata.normalize("NFKC", text).strip().casefold().removesuffix(".")
 
 
 def cases_of(
@@ -81,7 +84,7 @@ def cases_of(
             found[column.name] = outputs
         elif systems:
             raise UsageError(f"'{column.name}' holds neither scores nor labels of '{actual.name}'")
-        elif any(column.texts):
+        elif any(column.texts) or column.name != f"column {index + 1}":
             skipped.append(column.name)
     if not found:
         raise UsageError(f"{table.source}: no column holds predictions of '{actual.name}'")
@@ -128,7 +131,7 @@ class _Classes:
     def _position(self, key: str, text: str) -> int:
         position = self._positions.setdefault(self._merged(key), len(self.names))
         if position == len(self.names):
-            self.names.append(text)
+            self.names.append(text.removesuffix(".0") if text[:-2].isdecimal() else text)
         if position >= MAX_CLASSES:
             raise UsageError(f"there are over {MAX_CLASSES:,} classes; are these columns labels?")
         return position

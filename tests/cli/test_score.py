@@ -99,7 +99,7 @@ def test_the_test_set_size_is_that_of_plan():
 
 
 def test_labels_match_however_they_are_spelled():
-    table = {"Actual": ["Yes", "no", "YES", "No"], "a": [1.0, 0.0, 0.0, 0.0], "b": [True] * 4}
+    table = {"Actual": ["Yes", "no.", "\uff39ES", "No"], "a": [1.0, 0.0, 0.0, 0.0], "b": [True] * 4}
     assert [system.errors for system in harness.score(table).systems] == [1, 2]
 
 

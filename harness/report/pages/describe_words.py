@@ -27,6 +27,11 @@ def percent(fraction: float, digits: int = 3) -> str:
     return f"{float(f'{100 * fraction:.{digits}g}'):g}%"
 
 
+def points(fraction: float) -> str:
+    number = percent(fraction).removesuffix("%")
+    return f"{number} percentage point{'' if number == '1' else 's'}"
+
+
 def figure(sample: Description, statistic: str, value: float) -> str:
     """With enough digits to show the sample's spread."""
     if statistic in ("proportion", "cov"):

@@ -2,7 +2,7 @@
 
 from harness.analysis.plan import Plan, Size
 from harness.report.document import Block, Document, Table, Text
-from harness.report.pages.describe_words import percent
+from harness.report.pages.describe_words import percent, points
 from harness.units import format_duration, format_quantity, format_setting
 
 _SCREEN_ROWS = 12
@@ -39,7 +39,7 @@ def _goal(size: Size) -> str:
     if size.goal == "two rates":
         return f"to tell a rate of {percent(given['first'])} from {percent(given['second'])}"
     if size.goal == "rate":
-        reach = f"{percent(given['half_width']).removesuffix('%')} percentage points"
+        reach = points(given["half_width"])
         return f"to know a rate near {percent(given['rate'])} to within ±{reach}"
     mean, sd = (format_quantity(given[name], size.unit) for name in ("mean", "sd"))
     if size.goal == "mean":

@@ -6,7 +6,7 @@ from harness.analysis.score import System
 from harness.analysis.score_comparison import AREA, Contest, Scores
 from harness.model import Verdict
 from harness.report.document import Block, Document, Section, Table, Text, Tone
-from harness.report.pages.describe_words import percent
+from harness.report.pages.describe_words import percent, points
 from harness.report.pages.score_figures import confusion_table, roc_chart
 from harness.stats.estimate import Estimate
 from harness.units import format_setting
@@ -81,8 +81,8 @@ def _systems_table(result: Scores) -> Table:
 def _contest_row(contest: Contest) -> list[str | Text]:
     difference = _area(contest.difference, "+")
     if contest.statistic != AREA:
-        points = contest.difference.scaled(100)
-        difference = f"{points.estimate:+.3g} points ({points.low:+.3g} to {points.high:+.3g})"
+        shift = contest.difference.scaled(100)
+        difference = f"{shift.estimate:+.3g} points ({shift.low:+.3g} to {shift.high:+.3g})"
     tone = _TONES.get(contest.verdict, "good") if contest.decides else "muted"
     return [contest.candidate, contest.statistic, difference, Text(contest.verdict, tone)]
 
@@ -92,9 +92,9 @@ def _advice(result: Scores) -> Iterator[Block]:
     if more := max((c.more_cases or 0 for c in result.comparisons if c.decides), default=0):
         notes.append(f"About {more:,} more cases should settle it, if the difference seen is real.")
     if needed := max(system.cases_needed or 0 for system in result.systems):
-        reach = f"±{100 * result.scoring.accuracy:g} percentage points"
+        reach = points(result.scoring.accuracy)
         lack = f"{needed - result.n:,} more than" if needed > result.n else "no more than"
-        notes.append(f"An error rate to {reach} takes {needed:,} cases, {lack} there are.")
+        notes.append(f"An error rate to ±{reach} takes {needed:,} cases, {lack} there are.")
     if thresholds := {s.threshold for s in result.systems if s.threshold is not None}:
         notes.append(f"A score of {thresholds.pop():g} or more counts as '{result.positive}'.")
     if any(system.errors is None for system in result.systems):
