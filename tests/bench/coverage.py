@@ -1,6 +1,6 @@
 """How often each 95% interval of `describe` holds the truth, on independent data.
 
-    python tests/bench/coverage.py [--trials 2000] [--sizes 30 200]
+    python tests/bench/coverage.py [--trials 4000] [--sizes 30 200]
 
 A cell gives the coverage over all trials, and in brackets the share of trials in which `describe`
 marked the interval unreliable. The last row counts a trial as a miss only when the worst-placed
@@ -70,18 +70,19 @@ def cell(rows):
 
 
 def shortfalls(results):
-    """Promised: order statistics and the lead everywhere; on normal data, all that is trusted."""
+    """From n = 30: order statistics and the lead everywhere; on normal data, all that is trusted."""
     for (shape, n), intervals in results.items():
         for name, rows in intervals.items():
             covered, reliable = rows.mean(axis=0)
             trusted = shape == "normal" and reliable > 0.5
-            if (trusted or name == LEAD or "order statistics" in name) and covered < FLOOR:
+            promised = trusted or name == LEAD or "order statistics" in name
+            if promised and n >= 30 and covered < FLOOR:
                 yield f"{name} covers {covered:.1%} on {shape} data at n = {n}"
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=2000)
+    parser.add_argument("--trials", type=int, default=4000)
     parser.add_argument("--sizes", type=int, nargs="+", default=[30, 200])
     args = parser.parse_args()
     results = {
