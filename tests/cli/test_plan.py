@@ -9,6 +9,8 @@ from scipy import signal, stats
 
 import harness
 from harness import UsageError
+from harness.model import Decision, Design, Experiment, Run
+from harness.store import Store
 
 RNG = np.random.default_rng(1)
 OLD = RNG.normal(100, 10, 20)
@@ -55,6 +57,21 @@ def test_a_paired_pilot_plans_on_the_differences():
     typed = harness.plan(mean=OLD.mean(), sd=(NEW - OLD).std(ddof=1), change=0.002, paired=True)
     assert harness.plan(OLD, NEW, change=0.002, paired=True).total == typed.total
     assert harness.plan(OLD, NEW, change=0.002).total > 20 * typed.total
+
+
+def test_a_stored_experiment_knows_its_pairing_margin_and_run_times(cli):
+    design = Design(("old", "new"), seed=1, decision=Decision(margin=0.002))
+    with Store.create(Path("pilot"), Experiment("pilot", design)) as store:
+        for replication, pair in enumerate(zip(OLD, NEW, strict=True)):
+            for position, (variant, wall) in enumerate(zip(design.variants, pair, strict=True)):
+                metrics = {"wall": float(wall), "memory": 4096.0}
+                store.append(Run("", replication, variant, position, 1, metrics=metrics, of=2))
+    result = harness.plan("pilot")
+    assert result.total == harness.plan(OLD, NEW, change=0.002, paired=True).total
+    assert result.seconds == pytest.approx(result.more * (OLD.mean() + NEW.mean()))
+    assert cli("describe", "pilot").out.startswith("2 samples")
+    memory = cli("describe", "pilot", "--metric", "memory", "--only", "new")
+    assert memory.out.startswith("The mean of 20 values is 4.096 kB")
 
 
 def test_several_candidates_share_the_confidence_level():
