@@ -4,8 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from harness.analysis.verdict import levels_for
 from harness.errors import UsageError
-from harness.model import Caveat
+from harness.model import Caveat, Decision
 from harness.stats import sample_size
 from harness.stats.estimate import Sides
 from harness.stats.means import Moments
@@ -88,7 +89,8 @@ def for_mean(basis: Basis, question: Question) -> Size:
 def for_change(basis: Basis, question: Question, comparisons: int = 1) -> Size:
     """Several comparisons share the error that the confidence level allows, as in `compare`."""
     change, power = question.change or 0.0, question.power or DEFAULT_POWER
-    shift, level = _share_of_mean(basis, change), 1 - (1 - question.confidence) / comparisons
+    levels = levels_for(Decision(confidence=question.confidence), comparisons)
+    shift, level = _share_of_mean(basis, change), levels.difference
 
     def total(sd: float, z: bool) -> int:
         return sample_size.for_change(

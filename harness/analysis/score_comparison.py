@@ -4,11 +4,14 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from harness.analysis.comparison import Comparison
+from harness.analysis.outcome import Outcome
 from harness.analysis.plan import DEFAULT_POWER
 from harness.analysis.score import Scoring, System, score_system
 from harness.analysis.score_cases import Cases
+from harness.analysis.verdict import levels_for, verdict_of
 from harness.errors import UsageError
-from harness.model import Caveat, FailOn, Verdict
+from harness.model import Caveat, Decision, Metric, Verdict
 from harness.stats import classifiers, proportions, sample_size
 from harness.stats.estimate import Estimate, tail_area
 from harness.stats.means import critical_value
@@ -18,7 +21,7 @@ AREA = "ROC area"
 
 
 @dataclass(frozen=True)
-class Contest:
+class Matchup:
     """`difference` is candidate - baseline.
 
     `change` is the relative change in mistakes, which the margin applies to: in wrong cases, or
@@ -46,7 +49,7 @@ class Scores:
     positive: str | None
     scoring: Scoring
     systems: Sequence[System]
-    comparisons: Sequence[Contest]
+    comparisons: Sequence[Matchup]
     caveats: Sequence[Caveat]
 
 
@@ -54,8 +57,9 @@ def score_all(cases: Cases, scoring: Scoring) -> Scores:
     """Two sets of scores are judged by area unless a threshold is given; all else by errors."""
     systems = [score_system(name, cases, scoring) for name in cases.systems]
     baseline, *candidates = systems
-    level = 1 - (1 - scoring.confidence) / max(len(candidates), 1)
-    contests: list[Contest] = []
+    decision = Decision(scoring.margin, scoring.confidence)
+    level = levels_for(decision, len(candidates)).difference
+    matchups: list[Matchup] = []
     for candidate in candidates:
         area = _by_area(baseline, candidate, cases, level, scoring)
         errors = _by_errors(baseline, candidate, level, scoring.margin, not (area and area.decides))
@@ -64,35 +68,28 @@ def score_all(cases: Cases, scoring: Scoring) -> Scores:
                 f"to compare '{candidate.name}' with '{baseline.name}', give the --threshold that "
                 "turns scores into labels; or pick the columns with --system"
             )
-        contests += filter(None, (area, errors))
-    verdicts = {contest.verdict for contest in contests if contest.decides}
-    overall = next((verdict for verdict in Verdict if verdict in verdicts), None)
+        matchups += filter(None, (area, errors))
+    overall = outcome_of(matchups, decision).verdict
     positive = None if cases.positive is None else cases.classes[cases.positive]
     n = len(cases.truth)
-    return Scores(overall, n, cases.classes, positive, scoring, systems, contests, cases.caveats)
+    return Scores(overall, n, cases.classes, positive, scoring, systems, matchups, cases.caveats)
 
 
-def exit_code(scores: Scores, fail_on: FailOn) -> int:
-    if scores.verdict == Verdict.WORSE:
-        return int(fail_on != "never")
-    unsure = (c for c in scores.comparisons if c.decides and c.verdict == Verdict.INCONCLUSIVE)
-    may_regress = any(contest.change.high >= scores.scoring.margin for contest in unsure)
-    return 3 if may_regress and fail_on == "inconclusive" else 0
+def outcome_of(matchups: Sequence[Matchup], decision: Decision) -> Outcome:
+    """The overall verdict and the exit code follow the rules of any other comparison."""
+    comparisons = [
+        Comparison(
+            *("", Metric(each.statistic), each.baseline, each.candidate, each.verdict),
+            margin=decision.margin,
+            decides=each.decides,
+            regression_ruled_out=each.change.high < decision.margin,
+        )
+        for each in matchups
+    ]
+    return Outcome(decision, comparisons)
 
 
-def _verdict(change: Estimate, margin: float) -> Verdict:
-    if -margin < change.low and change.high < margin:
-        return Verdict.EQUIVALENT
-    return (
-        Verdict.INCONCLUSIVE
-        if change.holds(0)
-        else Verdict.WORSE
-        if change.low > 0
-        else Verdict.BETTER
-    )
-
-
-def _by_errors(a: System, b: System, level: float, margin: float, decides: bool) -> Contest | None:
+def _by_errors(a: System, b: System, level: float, margin: float, decides: bool) -> Matchup | None:
     if a.wrong is None or b.wrong is None:
         return None
     (_, only_b), (only_a, both) = classifiers.confusion_matrix(a.wrong, b.wrong).tolist()
@@ -100,16 +97,16 @@ def _by_errors(a: System, b: System, level: float, margin: float, decides: bool)
     difference = proportions.paired_difference_interval(only_a, only_b, n, level)
     ratio = proportions.paired_ratio_interval(both, only_a, only_b, level)
     change = Estimate(ratio.estimate - 1, ratio.low - 1, ratio.high - 1, level, ratio.method)
-    verdict, rates = _verdict(change, margin), ((both + only_a) / n, (both + only_b) / n)
+    verdict, rates = verdict_of(change, margin, "lower"), ((both + only_a) / n, (both + only_b) / n)
     more = _more_cases(verdict, difference, margin * rates[0], n)
-    return Contest(
+    return Matchup(
         *(a.name, b.name, ERROR_RATE, decides, verdict, rates, difference, change, more),
         only_wrong=(only_a, only_b),
         p=proportions.mcnemar_p(only_a, only_b),
     )
 
 
-def _by_area(a: System, b: System, cases: Cases, level: float, scoring: Scoring) -> Contest | None:
+def _by_area(a: System, b: System, cases: Cases, level: float, scoring: Scoring) -> Matchup | None:
     if a.scores is None or b.scores is None or a.area is None or b.area is None:
         return None
     positive = cases.truth == cases.positive
@@ -121,10 +118,10 @@ def _by_area(a: System, b: System, cases: Cases, level: float, scoring: Scoring)
 
     ends = share(difference.high), share(difference.low)
     change = Estimate(share(difference.estimate), *ends, level, difference.method)
-    verdict, areas = _verdict(change, scoring.margin), (a.area.estimate, b.area.estimate)
+    verdict, areas = verdict_of(change, scoring.margin, "lower"), (a.area.estimate, b.area.estimate)
     more = _more_cases(verdict, difference, scoring.margin * misranked, len(positive))
     decides = scoring.threshold is None
-    return Contest(a.name, b.name, AREA, decides, verdict, areas, difference, change, more)
+    return Matchup(a.name, b.name, AREA, decides, verdict, areas, difference, change, more)
 
 
 def _more_cases(verdict: Verdict, difference: Estimate, margin: float, n: int) -> int | None:

@@ -8,7 +8,7 @@ from typing import Any, get_args
 
 from harness.analysis.score import Scoring, System
 from harness.analysis.score_cases import cases_of
-from harness.analysis.score_comparison import Contest, Scores, exit_code, score_all
+from harness.analysis.score_comparison import Matchup, Scores, outcome_of, score_all
 from harness.api.describe_inputs import listed, one_of
 from harness.api.presentable import Presentable
 from harness.errors import UsageError
@@ -28,7 +28,7 @@ class Scored(Presentable):
         self._result, self._fail_on = result, fail_on
         self.verdict: Verdict | None = result.verdict
         self.systems: Sequence[System] = result.systems
-        self.comparisons: Sequence[Contest] = result.comparisons
+        self.comparisons: Sequence[Matchup] = result.comparisons
 
     def document(self, *, detailed: bool = False) -> Document:
         return page(self._result, detailed)
@@ -38,7 +38,8 @@ class Scored(Presentable):
 
     @property
     def exit_code(self) -> int:
-        return exit_code(self._result, self._fail_on)
+        decision = Decision(self._result.scoring.margin, fail_on=self._fail_on)
+        return outcome_of(self.comparisons, decision).exit_code
 
 
 def score(

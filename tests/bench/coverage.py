@@ -70,7 +70,7 @@ def cell(rows):
 
 
 def shortfalls(results):
-    """From n = 30: order statistics and the lead everywhere; on normal data, all that is trusted."""
+    """From n = 30: order statistics and the lead everywhere; on normal data, all not marked."""
     for (shape, n), intervals in results.items():
         for name, rows in intervals.items():
             covered, reliable = rows.mean(axis=0)

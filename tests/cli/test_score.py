@@ -29,12 +29,12 @@ def write(columns):
 
 def test_error_rates_and_the_paired_test_match_scipy(cli):
     report = cli("score", write(predictions(10, 20, 4, 166)), "--json", "-").json
-    old, (contest,) = report["systems"][0], report["comparisons"]
+    old, (matchup,) = report["systems"][0], report["comparisons"]
     wilson = stats.binomtest(30, 200).proportion_ci(method="wilson")
     assert (old["error_rate"]["low"], old["error_rate"]["high"]) == pytest.approx(tuple(wilson))
     assert old["confusion"] == [[85, 15], [15, 85]]
-    assert (report["verdict"], contest["only_wrong"]) == ("better", [20, 4])
-    assert contest["p"] == pytest.approx(stats.binomtest(4, 24).pvalue)
+    assert (report["verdict"], matchup["only_wrong"]) == ("better", [20, 4])
+    assert matchup["p"] == pytest.approx(stats.binomtest(4, 24).pvalue)
 
 
 @pytest.mark.parametrize(
@@ -68,8 +68,8 @@ def test_equal_systems_are_rarely_told_apart():
 
 def test_scores_are_judged_by_area_until_a_threshold_is_given():
     def deciding(**options):
-        contests = harness.score(SCORES, **options).comparisons
-        return [(contest.statistic, contest.verdict) for contest in contests if contest.decides]
+        matchups = harness.score(SCORES, **options).comparisons
+        return [(matchup.statistic, matchup.verdict) for matchup in matchups if matchup.decides]
 
     assert deciding() == [("ROC area", "better")]
     assert deciding(threshold=1) == [("error rate", "better")]

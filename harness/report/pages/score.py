@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from harness.analysis.score import System
-from harness.analysis.score_comparison import AREA, Contest, Scores
+from harness.analysis.score_comparison import AREA, Matchup, Scores
 from harness.model import Verdict
 from harness.report.document import Block, Document, Section, Table, Text, Tone
 from harness.report.pages.describe_words import percent, points
@@ -21,9 +21,9 @@ _LISTED_CONFUSIONS = 20
 def page(result: Scores, detailed: bool) -> Document:
     systems = result.systems
     blocks: list[Block] = [_systems_table(result)]
-    if contests := [contest for contest in result.comparisons if contest.decides or detailed]:
+    if matchups := [matchup for matchup in result.comparisons if matchup.decides or detailed]:
         header = [f"against {systems[0].name}", "", "difference", "verdict"]
-        blocks.append(Table(header, list(map(_contest_row, contests)), "llll"))
+        blocks.append(Table(header, list(map(_matchup_row, matchups)), "llll"))
     blocks += _advice(result)
     small = len(systems) <= _SCREEN_SYSTEMS and len(result.classes) <= _SCREEN_CLASSES
     for system in systems:
@@ -54,15 +54,15 @@ def _headline(result: Scores) -> Text:
         if system.error_rate:
             return Text(f"{system.name} is wrong in {_rate(system.error_rate)} of {cases}.")
         return Text(f"{system.name} has an ROC area of {_area(system.area)} on {cases}.")
-    contest = deciding[0]
+    matchup = deciding[0]
     relation = {
         Verdict.INCONCLUSIVE: "cannot yet be told from",
         Verdict.EQUIVALENT: "is equivalent to",
-    }.get(contest.verdict, f"is {contest.verdict} than")
-    show = "{:.3f}".format if contest.statistic == AREA else percent
-    figures = " against ".join(map(show, reversed(contest.values)))
-    text = f"{contest.candidate} {relation} {contest.baseline}: {contest.statistic} {figures}."
-    return Text(text, _TONES.get(contest.verdict, "good"))
+    }.get(matchup.verdict, f"is {matchup.verdict} than")
+    show = "{:.3f}".format if matchup.statistic == AREA else percent
+    figures = " against ".join(map(show, reversed(matchup.values)))
+    text = f"{matchup.candidate} {relation} {matchup.baseline}: {matchup.statistic} {figures}."
+    return Text(text, _TONES.get(matchup.verdict, "good"))
 
 
 def _systems_table(result: Scores) -> Table:
@@ -78,13 +78,13 @@ def _systems_table(result: Scores) -> Table:
     return Table(header, list(zip(*(columns[name] for name in header), strict=True)), align)
 
 
-def _contest_row(contest: Contest) -> list[str | Text]:
-    difference = _area(contest.difference, "+")
-    if contest.statistic != AREA:
-        shift = contest.difference.scaled(100)
+def _matchup_row(matchup: Matchup) -> list[str | Text]:
+    difference = _area(matchup.difference, "+")
+    if matchup.statistic != AREA:
+        shift = matchup.difference.scaled(100)
         difference = f"{shift.estimate:+.3g} points ({shift.low:+.3g} to {shift.high:+.3g})"
-    tone = _TONES.get(contest.verdict, "good") if contest.decides else "muted"
-    return [contest.candidate, contest.statistic, difference, Text(contest.verdict, tone)]
+    tone = _TONES.get(matchup.verdict, "good") if matchup.decides else "muted"
+    return [matchup.candidate, matchup.statistic, difference, Text(matchup.verdict, tone)]
 
 
 def _advice(result: Scores) -> Iterator[Block]:
