@@ -1,5 +1,8 @@
 """The worked examples of docs/examples.md, each to the digits that its answer has there."""
 
+import shutil
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -19,6 +22,18 @@ def report(cli):
 @pytest.fixture
 def described(report):
     return lambda arguments: report(f"describe {arguments}")["samples"][0]
+
+
+@pytest.fixture
+def compared(report):
+    shutil.copytree(Path(__file__).parents[2] / "configs/data", ".", dirs_exist_ok=True)
+
+    def compare(arguments):
+        (comparison,) = report(f"compare {arguments}")["comparisons"]
+        assert comparison["verdict"] == "inconclusive"
+        return comparison
+
+    return compare
 
 
 def ends(interval, digits):
@@ -42,6 +57,32 @@ def test_a_mean_of_eight_values(described):
 
 def test_differences_that_may_be_zero_or_one(described):
     assert ends(described(f"{DIFFERENCES} --confidence 99%")["lead"], 3) == (-1.219, 3.276)
+
+
+@pytest.mark.parametrize(("value", "answer"), [(0, (-1.219, 3.276)), (1, (-2.219, 2.276))])
+def test_against_a_stated_value(compared, value, answer):
+    test = compared(f"differences.txt --against {value} --confidence 99%")["t_test"]
+    assert ends(test["difference"], 3) == answer
+
+
+def test_paired_workloads(compared):
+    found = compared("six-workloads.csv --paired --confidence 90%")
+    difference = found["t_test"]["difference"]
+    assert (round(difference["estimate"], 3), ends(difference, 3)) == (0.317, (-7.115, 7.749))
+    assert found["wins"]["estimate"] == pytest.approx(2 / 6)
+
+
+def test_unpaired_samples_and_their_overlap(compared):
+    found = compared("two-samples.csv --unpaired --confidence 90%")
+    difference = found["t_test"]["difference"]
+    assert (round(difference["estimate"], 3), ends(difference, 3)) == (0.333, (-6.372, 7.039))
+    assert round(found["t_test"]["df"], 3) == 9.943
+    assert [ends(side["mean"], 2) for side in found["sides"]] == [(0.24, 10.38), (0.18, 11.11)]
+    assert found["overlap"] == "overlapping"
+
+
+def test_two_loss_rates(compared):
+    assert ends(compared("10/1000 20/1000")["rate_difference"], 4) == (-0.0007, 0.0218)
 
 
 def test_a_one_sided_bound(described):
