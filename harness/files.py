@@ -27,7 +27,8 @@ def decode(data: bytes, source: str) -> str:
     from charset_normalizer import from_bytes
 
     # Left to choose among all code pages, it misreads short files with one accent in them.
-    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+    matches = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0)
+    match = max(matches, key=lambda each: "utf_8" in each.could_be_from_charset, default=None)
     if match is None:
         raise UsageError(f"{source}: not text in UTF-8, UTF-16 or Windows-1252")
     return str(match)

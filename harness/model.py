@@ -152,6 +152,7 @@ class Design:
     min_replications: int = 0
     max_replications: int | None = None
     budget: float | None = None
+    extra_budget: float = 0.0  # Added by `resume --budget`.
     warmup: int = 1
     builds: int = 1
     ranked: bool = False  # Look for the best variant, and drop clear losers.

@@ -37,21 +37,33 @@ class Pairs:
     builds: list[int]
 
 
-def tracks_of(design: Design, runs: Iterable[Run]) -> dict[Subject, dict[str, Track]]:
-    """Every figure of the good runs, by subject and variant. Warm-ups are left out."""
-    found: dict[tuple[str, str, str], dict[str, Track]] = defaultdict(lambda: defaultdict(dict))
-    subjects: dict[tuple[str, str, str], Subject] = {}
-    for run in runs:
+class Tracks:
+    """Every figure of the good runs, by benchmark, subject and variant. Warm-ups are left out."""
+
+    def __init__(self, design: Design) -> None:
+        self._design = design
+        self._by_name: dict[tuple[str, str, str], dict[str, Track]] = {}
+        self.by_benchmark: dict[str, dict[Subject, dict[str, Track]]] = {
+            benchmark: {} for benchmark in design.benchmarks
+        }
+
+    def add(self, run: Run) -> None:
         if run.warmup or run.status != "ok":
-            continue
+            return
         for inner, metric, value in figures(run):
             key = run.benchmark, inner, metric
-            if key not in subjects:
-                subjects[key] = subject_of(design, run, inner, metric)
-            found[key][run.variant][run.replication] = run, value
-    order = {name: index for index, name in enumerate(design.benchmarks)}
-    keys = sorted(found, key=lambda key: order.get(key[0], len(order)))
-    return {subjects[key]: dict(found[key]) for key in keys}
+            if key not in self._by_name:
+                subject = subject_of(self._design, run, inner, metric)
+                subjects = self.by_benchmark.setdefault(run.benchmark, {})
+                self._by_name[key] = subjects[subject] = {}
+            self._by_name[key].setdefault(run.variant, {})[run.replication] = run, value
+
+
+def tracks_of(design: Design, runs: Iterable[Run]) -> dict[Subject, dict[str, Track]]:
+    tracks = Tracks(design)
+    for run in runs:
+        tracks.add(run)
+    return {key: found for each in tracks.by_benchmark.values() for key, found in each.items()}
 
 
 def figures(run: Run) -> Iterator[tuple[str, str, float]]:

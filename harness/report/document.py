@@ -49,6 +49,8 @@ class Table:
     header: Sequence[str]
     rows: Sequence[Sequence[str | Text | Gauge]]
     align: str
+    fold_from: int | None = None  # Where the format can fold, rows from here on start hidden.
+    fold_title: str = ""
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from rich.console import Console
 
 from harness.report.document import Block, Code, Document, Gauge, Section, Table, Text
 from harness.report.plain import one_line, printable
+from harness.units import format_setting
 
 _STYLES = {"plain": "", "good": "green", "bad": "red", "unsure": "yellow", "muted": "dim"}
 _CELL_GAUGE_WIDTH = 15
@@ -49,6 +50,16 @@ def draw_gauge(gauge: Gauge, width: int = _CELL_GAUGE_WIDTH) -> str:
     return "".join(cells)
 
 
+def _gauge_labels(gauge: Gauge) -> str:
+    middle = _GAUGE_WIDTH // 2
+    offset = round(gauge.margin / gauge.reach * middle)
+    margin = format_setting(gauge.margin)
+    if offset < 2:
+        return " " * middle + f"0 ±{margin}"
+    gap = " " * (offset - 1)
+    return f"-{margin}".rjust(middle - offset + 1) + f"{gap}0{gap}+{margin}"
+
+
 def _print(document: Document, console: Console) -> None:
     headline = document.headline
     # Left to the terminal to wrap, so that a script finds the whole sentence on the first line.
@@ -74,6 +85,7 @@ def _print_blocks(blocks: Sequence[Block], console: Console, *, spaced: bool = T
                 console.print(rich.text.Text("  " + line, "cyan"), soft_wrap=True)
         elif isinstance(block, Gauge):
             console.print(rich.text.Text(draw_gauge(block, _GAUGE_WIDTH), _STYLES[block.tone]))
+            console.print(rich.text.Text(_gauge_labels(block), "dim"))
         else:
             console.print(_cell(block))
 

@@ -1,5 +1,6 @@
 """The result types that the statistics share."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -27,11 +28,14 @@ class Estimate:
     def half_width(self) -> float:
         return (self.high - self.low) / 2
 
+    def mapped(self, rising: Callable[[float], float]) -> "Estimate":
+        """The same estimate on another scale."""
+        low, high = rising(self.low), rising(self.high)
+        return replace(self, estimate=rising(self.estimate), low=low, high=high)
+
     def scaled(self, factor: float) -> "Estimate":
         """The same estimate in another unit; `factor` is above zero."""
-        return replace(
-            self, estimate=self.estimate * factor, low=self.low * factor, high=self.high * factor
-        )
+        return self.mapped(lambda value: value * factor)
 
 
 @dataclass(frozen=True)

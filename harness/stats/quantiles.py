@@ -35,9 +35,15 @@ def values_needed_for_quantile(q: float, level: float) -> int:
     return math.ceil(math.log(tail_area(level)) / math.log(max(q, 1 - q)))
 
 
-def difference_of(a: Estimate, b: Estimate) -> Estimate:
-    """An interval for b - a from two independent intervals (Zou and Donner's MOVER)."""
+def difference_of(a: Estimate, b: Estimate, correlation: float = 0.0) -> Estimate:
+    """An interval for b - a from an interval for each (Zou and Donner's MOVER)."""
+
+    def combined(one: float, other: float) -> float:
+        if math.isinf(one) or math.isinf(other):
+            return math.inf
+        return math.hypot(one - correlation * other, math.sqrt(1 - correlation**2) * other)
+
     centre = b.estimate - a.estimate
-    below = math.hypot(b.estimate - b.low, a.high - a.estimate)
-    above = math.hypot(b.high - b.estimate, a.estimate - a.low)
+    below = combined(b.estimate - b.low, a.high - a.estimate)
+    above = combined(b.high - b.estimate, a.estimate - a.low)
     return Estimate(centre, centre - below, centre + above, a.level, a.method)

@@ -1,0 +1,50 @@
+"""One candidate against the baseline, on one metric of one benchmark."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from harness.analysis.evidence import Evidence
+from harness.analysis.observations import Observations
+from harness.model import Caveat, Metric, Verdict
+from harness.stats.estimate import Estimate
+
+
+@dataclass(frozen=True)
+class Comparison:
+    benchmark: str
+    metric: Metric
+    baseline: str
+    candidate: str
+    verdict: Verdict
+    margin: float
+    decides: bool = True
+    paired: bool = False
+    n: tuple[int, int] = (0, 0)
+    units_name: str = "values"  # What `n` counts.
+    change: Estimate | None = None  # None where nothing could be measured.
+    statistic: str = "mean"
+    reason: str = ""  # Why this interval decides.
+    step: int | None = None  # Of the three that pick a fixed sample's interval.
+    regression_ruled_out: bool = False
+    gain_ruled_out: bool = False
+    by_stalls: bool = False  # The slow runs, not the interval, gave the verdict.
+    more_replications: int | None = None
+    more_seconds: float | None = None
+    caveats: tuple[Caveat, ...] = ()
+    group: str = field(default="", repr=False)  # Comparisons of one group share their noise.
+    observations: Observations | None = field(default=None, repr=False, compare=False)
+    gather: Callable[[], Evidence] = field(default=Evidence, repr=False, compare=False)
+    # The interval as it would have stood after the first so many units.
+    interval_after: Callable[[int], Estimate] | None = field(
+        default=None, repr=False, compare=False
+    )
+
+    @cached_property
+    def evidence(self) -> Evidence:
+        """Computed when first asked for, since a verdict alone needs none of it."""
+        return self.gather()
+
+    @property
+    def needs_more(self) -> bool:
+        return self.decides and self.verdict == Verdict.INCONCLUSIVE

@@ -1,0 +1,223 @@
+"""Two variants on one subject, followed as the replications come in."""
+
+import math
+from collections import defaultdict
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from harness.analysis import fixed, hosts
+from harness.analysis.comparison import Comparison
+from harness.analysis.evidence import gather
+from harness.analysis.looks import Spending, next_look
+from harness.analysis.observations import Observations
+from harness.analysis.runs import Subject, Track, values_of
+from harness.analysis.typical import FEWEST_TO_STOP, Typical
+from harness.analysis.verdict import Judgement, Levels, levels_for
+from harness.model import Caveat, Decision, Dependence, Design, Sample, Verdict
+
+_TO_SORT_OUT_STALLS = 100
+
+
+def decision_for(design: Design, subject: Subject, *, fixed_count: bool) -> Decision:
+    """The decision with this subject's own margin, and the statistic that its design calls for."""
+    decision = design.decision
+    if not subject.decides or design.replications or design.builds > 1:
+        default = "mean"
+    else:
+        default = "geometric" if fixed_count else "typical" if design.paired else "mean"
+    statistic = fixed.statistic_of(decision, default)
+    if statistic == "typical" and not subject.decides:
+        statistic = "mean"
+    margin = subject.metric.margin or design.benchmark_margins.get(subject.benchmark)
+    return replace(decision, margin=margin or decision.margin, statistic=statistic)
+
+
+class Contest:
+    """Reads the two variants' tracks as they grow, from replication `start` on."""
+
+    def __init__(
+        self,
+        subject: Subject,
+        tracks: dict[str, Track],
+        variants: tuple[str, str],
+        spending: Spending,
+        start: int = 0,
+    ) -> None:
+        self.subject, self._variants, self._spending = subject, variants, spending
+        self._design = design = spending.design
+        self._old, self._new = (tracks[name] for name in variants)
+        self._decision = decision_for(design, subject, fixed_count=spending.fixed_count)
+        self._start = self._next = start
+        self._pairs: list[int] = []
+        self._typical: Typical | None = None
+        if self._decision.statistic == "typical":
+            self._typical = Typical(self._decision, subject.metric.better)
+            self._decision = replace(self._decision, statistic="mean")  # Should a zero come.
+        self._next_precision_check = 0
+        self._settled_at: tuple[int, int] | None = None
+
+    @property
+    def n(self) -> int:
+        if self._design.paired:
+            self._catch_up()
+            return len(self._pairs)
+        return min(len(self._old), len(self._new)) - self._start
+
+    def standing(self, family: int) -> Judgement | None:
+        """The interval's own word with alpha shared for every claim; None between planned looks."""
+        n = self.n
+        strict = self._levels(family).difference
+        if self._typical:
+            return self._typical.rough(Levels(strict, strict))
+        return self._judge(Levels(strict, strict)) if self._at_look(n) else None
+
+    def could_be_better(self, family: int) -> bool:
+        """Has the candidate not been shown to trail, by however little?"""
+        found = self.standing(family)
+        if found is None and self.n > 1:
+            strict = self._levels(family).difference
+            found = self._judge(Levels(strict, strict))
+        return found is None or not trails(found, self.subject)
+
+    def settled(self, family: int) -> bool:
+        n = self.n
+        if self._settled_at == (n, family):
+            return True
+        if self._typical:
+            ruling = self._typical.rule(self._levels(family))
+            found = ruling.judgement if self._typical.may_stop(ruling) else None
+        else:
+            found = self._judge(self._levels(family)) if self._at_look(n) else None
+        if found and self._answers(found) and self._precise(found, n):
+            self._settled_at = n, family
+        return self._settled_at == (n, family)
+
+    def comparison(self, family: int) -> Comparison:
+        """Needs at least one value a side."""
+        n, data = self.n, self._observations()
+        levels = self._levels(family)
+        if self._typical:
+            result = self._typical_comparison(self._typical, data, levels)
+        else:
+            result = fixed.compare_fixed(data, self._decision, levels, self._levels(family, 1))
+        caveats = [*result.caveats, *hosts.disagreement(self._old, self._new, result.margin)]
+        if self._design.builds > 1 and result.more_replications:
+            advice = "Builds are the units here, so more `builds` help more than more replications."
+            caveats.append(Caveat("builds", advice))
+            result = replace(result, more_replications=n)
+        units = "replications" if self._design.paired else "runs"
+        return replace(
+            result,
+            units_name="builds" if self._design.builds > 1 else units,
+            caveats=tuple(caveats),
+            group=self.subject.benchmark,
+        )
+
+    def _catch_up(self) -> None:
+        newest = min(next(reversed(self._old)), next(reversed(self._new)))
+        for index in range(self._next, newest + 1):
+            if index in self._old and index in self._new:
+                (old_run, old), (new_run, new) = self._old[index], self._new[index]
+                self._pairs.append(index)
+                if not 1e-100 < min(old, new) <= max(old, new) < 1e100:
+                    self._typical = None
+                if self._typical:
+                    self._typical.add(old, new, new_run.position > old_run.position)
+        self._next = max(self._next, newest + 1)
+
+    def _levels(self, family: int, later: int = 0) -> Levels:
+        share = 1.0
+        if self.subject.decides and not self._typical:
+            share = self._spending.share(self.n, later)
+        return levels_for(self._decision, family if self.subject.decides else 1, share)
+
+    def _at_look(self, n: int) -> bool:
+        return next_look(self._design, n)[1] == n
+
+    def _judge(self, levels: Levels) -> Judgement:
+        data = self._observations()
+        choice = fixed.choose(data, fixed.statistic_of(self._decision), self._decision.method)
+        return fixed.judge_fixed(data, choice, levels, self._decision.margin)
+
+    def _answers(self, found: Judgement) -> bool:
+        asked = {"worse": found.regression_ruled_out, "better": found.gain_ruled_out}
+        return found.verdict != Verdict.INCONCLUSIVE or asked.get(self._decision.alternative, False)
+
+    def _precise(self, found: Judgement, n: int) -> bool:
+        if self._decision.precision is None:
+            return True
+        change = found.change
+        if self._typical:
+            if n < self._next_precision_check:  # The exact interval reads every pair.
+                return False
+            self._next_precision_check = math.ceil(n * 1.1)
+            change = self._typical.interval(change.level)
+        return change.half_width <= self._decision.precision
+
+    def _observations(self) -> Observations:
+        order: tuple[bool, ...] = ()
+        if self._design.paired:
+            old, new = ({i: track[i] for i in self._pairs} for track in (self._old, self._new))
+            order = tuple(new[i][0].position > old[i][0].position for i in self._pairs)
+        else:
+            # The baseline may have run on beside other candidates, in other conditions.
+            end = math.inf
+            if not self._spending.fixed_count:
+                end = next_look(self._design, len(self._new))[1]
+            old, new = (
+                {i: entry for i, entry in track.items() if self._start <= i < end}
+                for track in (self._old, self._new)
+            )
+        baseline, candidate = map(self._sample, self._variants, (old, new))
+        by_build = self._design.builds > 1
+        return Observations(baseline, candidate, self._design.paired, () if by_build else order)
+
+    def _sample(self, variant: str, track: Track) -> Sample:
+        values = values_of(track)
+        if self._design.builds > 1:
+            by_build = defaultdict(list)
+            for run, value in track.values():
+                by_build[run.build].append(value)
+            values = [float(np.mean(by_build[build])) for build in sorted(by_build)]
+        name, metric = self.subject.name, self.subject.metric
+        return Sample(
+            name, variant, metric, np.array(values, float), Dependence.NONE, self.subject.decides
+        )
+
+    def _typical_comparison(self, rule: Typical, data: Observations, levels: Levels) -> Comparison:
+        ruling = rule.rule(levels, exact=True)
+        found, n = ruling.judgement, rule.n
+        more = None
+        if ruling.withheld and ruling.withheld.code == "stalls":
+            more = max(n, _TO_SORT_OUT_STALLS)
+        elif ruling.withheld:
+            more = FEWEST_TO_STOP - n
+        elif found.verdict == Verdict.INCONCLUSIVE:
+            needed = fixed.more_needed(n, found.change, self._decision.margin)
+            more = max(needed, FEWEST_TO_STOP - n)
+        return Comparison(
+            self.subject.name,
+            self.subject.metric,
+            *self._variants,
+            found.verdict,
+            self._decision.margin,
+            paired=True,
+            n=(n, n),
+            change=found.change,
+            statistic="typical",
+            reason="it stays valid however often it is looked at",
+            regression_ruled_out=found.regression_ruled_out,
+            gain_ruled_out=found.gain_ruled_out,
+            by_stalls=ruling.by_stalls,
+            more_replications=more,
+            caveats=(ruling.withheld,) if ruling.withheld else (),
+            observations=data,
+            gather=partial(gather, data, self._decision),
+            interval_after=partial(rule.interval_after, found.change.level),
+        )
+
+
+def trails(found: Judgement, subject: Subject) -> bool:
+    return found.change.low > 0 if subject.metric.better == "lower" else found.change.high < 0

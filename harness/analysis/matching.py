@@ -1,0 +1,146 @@
+"""Samples from files, lined up by benchmark and metric, and compared."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from harness.analysis.comparison import Comparison
+from harness.analysis.fixed import compare_fixed
+from harness.analysis.observations import Observations
+from harness.analysis.outcome import Outcome, Unmatched
+from harness.analysis.rates import compare_outcomes
+from harness.analysis.verdict import Levels, levels_for
+from harness.errors import UsageError
+from harness.model import Caveat, Decision, Dependence, Sample, Verdict
+from harness.readers.source import Source, distinct, some
+
+
+def as_variants(sources: Sequence[Source], names: Sequence[str]) -> list[Sample]:
+    """Each source becomes one variant, and the variants within it become benchmarks."""
+    nested = any(len({s.variant for s in source.samples}) > 1 for source in sources)
+    single = all(len({s.metric.name for s in source.samples}) == 1 for source in sources)
+    # A column's heading may just as well name the variant, as "old" does.
+    headed = single and any(source.format == "table" for source in sources)
+    metric = sources[0].samples[0].metric.name
+    samples = []
+    for source, name in zip(sources, distinct(names), strict=True):
+        several = len({s.variant for s in source.samples}) > 1
+        for sample in _in_order_of(sources[0], source, name):
+            inner = sample.variant if several else sample.command if nested else None
+            renamed = replace(
+                sample,
+                benchmark="/".join(filter(None, (sample.benchmark, inner))),
+                variant=name,
+                metric=replace(sample.metric, name=metric) if headed else sample.metric,
+            )
+            if source.format == "harness":  # Two experiments saw the machine at different times.
+                renamed = replace(renamed, dependence=Dependence.SERIAL)
+            samples.append(renamed)
+    return samples
+
+
+def compare_samples(
+    samples: Sequence[Sample], baseline: str, decision: Decision, *, paired: bool, rates: bool
+) -> Outcome:
+    by_variant: dict[str, dict[tuple[str, str], Sample]] = {baseline: {}}
+    for sample in samples:
+        by_variant.setdefault(sample.variant, {})[sample.benchmark, sample.metric.name] = sample
+    olds = by_variant.pop(baseline)
+    pairs, unmatched, failed = [], [], []
+    for candidate, news in by_variant.items():
+        shared = [(olds[key], news[key]) for key in olds if key in news]
+        if not any(old.decides for old, _ in shared):
+            raise UsageError(_nothing_in_common(baseline, list(olds), candidate, list(news)))
+        pairs += shared
+        for sample in (*olds.values(), *news.values()):
+            key = sample.benchmark, sample.metric.name
+            if sample.decides and (key in olds) != (key in news):
+                if sample.failures:
+                    failed.append(_failed(sample, baseline, candidate, decision))
+                else:
+                    unmatched.append(Unmatched(sample.benchmark, candidate, new=key in news))
+    family = levels_for(decision, sum(old.decides for old, _ in pairs))
+    comparisons = failed + [
+        _compare(old, new, decision, family if old.decides else levels_for(decision), paired, rates)
+        for old, new in pairs
+    ]
+    comparisons.sort(key=lambda comparison: not comparison.decides)
+    return Outcome(decision, comparisons, list(dict.fromkeys(unmatched)))
+
+
+def stated(samples: Sequence[Sample], value: float, name: str) -> list[Sample]:
+    """A baseline that is `value` throughout, for each benchmark and metric."""
+    longest = {(s.benchmark, s.metric.name): s for s in sorted(samples, key=lambda s: s.n)}
+    return [
+        replace(
+            s,
+            variant=name,
+            values=np.full(min(max(s.n, 2), 10_000), value),
+            summary=None,
+            failures=0,
+        )
+        for s in longest.values()
+    ]
+
+
+def _compare(
+    old: Sample, new: Sample, decision: Decision, levels: Levels, paired: bool, rates: bool
+) -> Comparison:
+    if broken := next((sample for sample in (old, new) if sample.failures or not sample.n), None):
+        return replace(_failed(broken, old.variant, new.variant, decision), n=(old.n, new.n))
+    where = f" for '{old.benchmark}'" if old.benchmark else ""
+    if old.metric.unit != new.metric.unit:
+        units = [f"{s.variant} is in {s.metric.unit or 'no stated unit'}" for s in (old, new)]
+        fix = "" if old.metric.unit and new.metric.unit else "; give the missing one with --unit"
+        raise UsageError(f"cannot compare{where}: {' and '.join(units)}{fix}")
+    if paired and (old.summary or new.summary):
+        raise UsageError("a file holds summaries only, which cannot be paired")
+    if paired and old.n != new.n:
+        raise UsageError(
+            f"cannot pair{where}: {old.variant} has {old.n} values and {new.variant} has {new.n};"
+            " compare them with --unpaired"
+        )
+    data = Observations(old, new, paired)
+    return (compare_outcomes if rates else compare_fixed)(data, decision, levels)
+
+
+def _failed(sample: Sample, baseline: str, candidate: str, decision: Decision) -> Comparison:
+    why = f"{sample.variant} failed in {sample.failures} of its runs: {sample.failure_message}"
+    return Comparison(
+        sample.benchmark,
+        sample.metric,
+        baseline,
+        candidate,
+        Verdict.FAILED,
+        decision.margin,
+        decides=sample.decides,
+        caveats=(Caveat("failed", why.removesuffix(": ")),),
+    )
+
+
+def _in_order_of(first: Source, source: Source, name: str) -> Iterator[Sample]:
+    """The source's samples, with rows in the first source's order where a column pairs them."""
+    for sample in source.samples:
+        wanted, keys = (each.pair_keys.get(sample.benchmark) for each in (first, source))
+        if not wanted or not keys or wanted == keys:
+            yield sample
+        elif Counter(wanted) != Counter(keys):
+            odd = sorted(set(wanted) ^ set(keys)) or "their counts"
+            raise UsageError(f"{name}: the pair column differs from the first file's: {some(odd)}")
+        else:
+            rows = {key: row for row, key in enumerate(distinct(keys))}
+            yield replace(sample, values=sample.values[[rows[key] for key in distinct(wanted)]])
+
+
+def _nothing_in_common(
+    old: str, olds: list[tuple[str, str]], new: str, news: list[tuple[str, str]]
+) -> str:
+    def listing(keys: list[tuple[str, str]]) -> str:
+        return some([f"{name} ({metric})" if name else metric for name, metric in keys], 4)
+
+    return (
+        f"{old} and {new} have no benchmark in common."
+        f" The first has {listing(olds)}; the second has {listing(news)}"
+    )

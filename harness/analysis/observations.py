@@ -1,0 +1,98 @@
+"""Two samples side by side, and what every method derives from them."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from harness.model import Sample
+from harness.stats import bootstrap
+from harness.stats.estimate import Estimate, Floats, Sides, magnitude
+from harness.stats.means import Moments, TTest, moments, one_sample_t, welch_t
+
+_NEGLIGIBLE = 1e-150  # Of the largest value. A ratio to anything smaller could overflow.
+
+
+@dataclass(frozen=True, eq=False)
+class Observations:
+    """`a` and `b` are the baseline's and the candidate's values, in units of `scale`."""
+
+    baseline: Sample
+    candidate: Sample
+    paired: bool
+    candidate_second: tuple[bool, ...] = ()  # By pair, where the order is known.
+
+    @property
+    def raw(self) -> bool:
+        """Are the values themselves known, and not just summaries?"""
+        return not (self.baseline.summary or self.candidate.summary)
+
+    @cached_property
+    def scale(self) -> float:
+        return magnitude(
+            *(
+                np.array([side.summary.mean, side.summary.sd]) if side.summary else side.values
+                for side in (self.baseline, self.candidate)
+            )
+        )
+
+    @cached_property
+    def a(self) -> Floats:
+        return self.baseline.values / self.scale
+
+    @cached_property
+    def b(self) -> Floats:
+        return self.candidate.values / self.scale
+
+    @cached_property
+    def differences(self) -> Floats:
+        return self.b - self.a
+
+    @cached_property
+    def moments(self) -> tuple[Moments, Moments]:
+        def of(side: Sample, values: Floats) -> Moments:
+            if known := side.summary:
+                return Moments(known.n, known.mean / self.scale, known.sd / self.scale)
+            return moments(values)
+
+        return of(self.baseline, self.a), of(self.candidate, self.b)
+
+    @cached_property
+    def positive(self) -> bool:
+        """Do ratios and logarithms make sense?"""
+        lowest = [values.min() for values in (self.a, self.b) if len(values)]
+        return bool(min(*lowest, *(side.mean for side in self.moments)) > _NEGLIGIBLE)
+
+    @cached_property
+    def mean_replicates(self) -> Floats:
+        """Bootstrap replicates of the two means, as two rows."""
+        rng = np.random.default_rng(bootstrap.SEED)
+        if self.paired:
+            return bootstrap.mean_replicates(np.array([self.a, self.b]), rng)
+        # Drawn in an order that a swap of the variants does not change, so the verdict mirrors.
+        step = 1 if self.moments[0].mean <= self.moments[1].mean else -1
+        return np.array([bootstrap.mean_replicates(v, rng) for v in (self.a, self.b)[::step]])[
+            ::step
+        ]
+
+    def t_test(self, level: float, sides: Sides = "both") -> TTest:
+        if self.paired:
+            return one_sample_t(moments(self.differences), level, sides)
+        return welch_t(*self.moments, level, sides)
+
+    def relative(self, difference: Estimate) -> Estimate:
+        """A difference as a share of the baseline's size, for values that have no ratio."""
+        size = float(np.abs(self.a).mean()) if len(self.a) else abs(self.moments[0].mean)
+
+        def share(value: float) -> float:
+            if size > _NEGLIGIBLE:
+                return value / size
+            return math.copysign(math.inf, value) if value else 0.0
+
+        return difference.mapped(share)
+
+    def with_values(self, a: Floats, b: Floats) -> "Observations":
+        """Other units of the same samples, such as batch means; given in units of `scale`."""
+        baseline = replace(self.baseline, values=a * self.scale)
+        return Observations(baseline, replace(self.candidate, values=b * self.scale), self.paired)

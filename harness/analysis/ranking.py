@@ -1,0 +1,88 @@
+"""Many variants: which could still be the best, and the search that drops the others early."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from statistics import median
+
+from harness.analysis.comparison import Comparison
+from harness.analysis.contest import Contest, trails
+from harness.analysis.runs import Subject, Track
+from harness.model import Metric
+from harness.stats.estimate import Estimate
+
+SEARCH_SHARE = 0.75  # Of the budget. The rest is kept for confirming the winner.
+_RECENT = 200
+_STEADY_AFTER = 8
+
+
+@dataclass(frozen=True)
+class Rank:
+    variant: str
+    change: Estimate | None  # Against the baseline, which has none.
+    could_be_best: bool
+    runs: int
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """`confirmation` is the winner against the baseline, on runs that had no part in picking it."""
+
+    benchmark: str
+    metric: Metric
+    ranks: tuple[Rank, ...]
+    confirmation: Comparison | None = None
+
+
+class Search:
+    """Holds every variant against the leader. The true best meets all its rivals, so they share
+    alpha. A variant retires once it trails, or cannot beat the leader by the margin.
+    """
+
+    def __init__(
+        self, subject: Subject, tracks: dict[str, Track], contest: Callable[[str, str], Contest]
+    ) -> None:
+        self.subject, self._tracks, self._contest = subject, tracks, contest
+        self.leader = ""
+        self.retired: set[str] = set()
+        self.trailing: set[str] = set()
+        self.ended_at: int | None = None
+
+    def update(
+        self, variants: Sequence[str], done: int, settled: Callable[[str], bool], *, last: bool
+    ) -> None:
+        """After a replication. `settled` says if a variant has its verdict on the baseline."""
+        running = [name for name in variants if name not in self.retired] or [variants[0]]
+        if done <= _STEADY_AFTER or done % _STEADY_AFTER == 0 or last or self.leader not in running:
+            self.leader = min(running, key=lambda name: self._cost(variants[0], name))
+        for rival in running:
+            if rival == self.leader:
+                continue
+            found = self._contest(self.leader, rival).standing(len(variants) - 1)
+            if found and trails(found, self.subject):
+                self.trailing.add(rival)
+            if rival in self.trailing or (found and found.gain_ruled_out and settled(rival)):
+                self.retired.add(rival)
+        if last or self.retired >= set(running) - {self.leader}:
+            self.ended_at = done
+
+    def rank(self, baseline: str, changes: dict[str, Estimate]) -> tuple[Rank, ...]:
+        """`changes` has each candidate that did not fail."""
+        sign = 1 if self.subject.metric.better == "lower" else -1
+        costs = {baseline: 0.0} | {name: sign * change.estimate for name, change in changes.items()}
+        leader = self.leader if self.leader in costs else min(costs, key=costs.__getitem__)
+
+        def in_the_running(name: str) -> bool:
+            if name == leader or name in self.trailing:
+                return name == leader
+            return self._contest(leader, name).could_be_better(len(changes))
+
+        return tuple(
+            Rank(name, changes.get(name), in_the_running(name), len(self._tracks[name]))
+            for name in sorted(costs, key=lambda name: (name != leader, costs[name]))
+        )
+
+    def _cost(self, baseline: str, variant: str) -> float:
+        old, new = self._tracks[baseline], self._tracks[variant]
+        recent = [new[i][1] - old[i][1] for i in islice(reversed(new), _RECENT) if i in old]
+        return median(recent or [0.0]) * (1 if self.subject.metric.better == "lower" else -1)

@@ -1,0 +1,181 @@
+"""One benchmark's state during an experiment: what is settled, and which variants must run on."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+import numpy as np
+
+from harness.analysis.allowance import Allowance
+from harness.analysis.contest import Contest
+from harness.analysis.looks import Spending, next_look
+from harness.analysis.ranking import SEARCH_SHARE, Search
+from harness.analysis.runs import Subject, Track, values_of
+from harness.model import Design, Run
+from harness.stats.means import mean_interval, moments
+
+_LONE_REPLICATIONS = 30
+
+
+class Standings:
+    def __init__(
+        self,
+        design: Design,
+        benchmark: str,
+        tracks: dict[Subject, dict[str, Track]],
+        allowance: Allowance,
+    ) -> None:
+        self.design, self.benchmark, self.tracks = design, benchmark, tracks
+        self._allowance = allowance
+        self.variants = design.variants_of(benchmark)
+        self.baseline = design.variants[0]
+        self.comparable = self.baseline in self.variants and len(self.variants) > 1
+        self.failures: dict[str, Run] = {}
+        self.counts: Counter[str] = Counter()  # By variant: one more than its last replication.
+        self.search: Search | None = None
+        self._targets = [each[benchmark] for each in design.extensions if benchmark in each]
+        self._contests: dict[tuple[Subject, str, str, int], Contest] = {}
+
+    @property
+    def done(self) -> int:
+        """Replications so far. Unpaired variants may each be at another count."""
+        return max(self.counts.values(), default=0)
+
+    @property
+    def alive(self) -> tuple[str, ...]:
+        if self.baseline in self.failures:
+            return ()
+        return tuple(name for name in self.variants if name not in self.failures)
+
+    @property
+    def fixed_count(self) -> int | None:
+        count = self._allowance.fixed_count(self.benchmark)
+        return self._targets[-1] if count and self._targets else count
+
+    def note(self, runs: Sequence[Run], family: int) -> None:
+        """Call it with each replication, once its figures are in the tracks."""
+        for run in runs:
+            if run.status != "ok":
+                self.failures.setdefault(run.variant, run)
+            if not run.warmup:
+                self.counts[run.variant] = run.replication + 1
+        if self.design.ranked and self._allowance.priced(self.benchmark) and not self.fixed_count:
+            self._search_on(family)
+
+    def subjects(self, candidate: str) -> Iterator[Subject]:
+        """Those that both the baseline and this candidate have."""
+        for subject, tracks in self.tracks.items():
+            if self.baseline in tracks and candidate in tracks:
+                yield subject
+
+    def contest(self, subject: Subject, old: str, new: str, start: int = 0) -> Contest:
+        key = subject, old, new, start
+        if key not in self._contests:
+            spending = Spending(self.design, bool(self.fixed_count), len(self._targets))
+            self._contests[key] = Contest(
+                subject, self.tracks[subject], (old, new), spending, start
+            )
+        return self._contests[key]
+
+    def new_search(self) -> Search | None:
+        """On the first deciding figure that every living variant has."""
+        for subject, tracks in self.tracks.items():
+            if subject.decides and len(self.alive) > 2 and all(v in tracks for v in self.alive):
+                return Search(subject, tracks, partial(self.contest, subject))
+        return None
+
+    def confirmation(self) -> Contest | None:
+        search = self.search
+        if not search or search.ended_at is None or search.leader not in self.alive[1:]:
+            return None
+        return self.contest(search.subject, self.baseline, search.leader, search.ended_at)
+
+    def horizon(self, family: int) -> tuple[tuple[str, ...], int]:
+        """The variants that must run on, and the count up to which runs may be started now."""
+        alive = self.alive
+        if len(alive) < (2 if self.comparable else 1):
+            return (), 0
+        if count := self.fixed_count:
+            return alive, count
+        if not self._allowance.priced(self.benchmark):
+            return alive, 1
+        if self._targets and (self._behind(self._targets[-1]) or not self.design.extra_budget):
+            dropped = self.search.trailing - {self.baseline} if self.search else set()
+            return tuple(name for name in alive if name not in dropped), self._targets[-1]
+        if self._behind(self.design.min_replications):
+            return alive, self.design.min_replications
+        if self.out_of_budget():
+            return (), 0
+        running = self.unsettled(family) if self.comparable else self._imprecise()
+        if self.design.paired and self.comparable:
+            return running, self._allowance.cap
+        reached = min((self.counts[name] for name in running), default=0)
+        return running, min(next_look(self.design, reached + 1)[1], self._allowance.cap)
+
+    def out_of_budget(self) -> bool:
+        done = self.done if self.design.paired else self.done - self._mid_stage()
+        return self._allowance.used(self.benchmark, done) >= 1
+
+    def settled(self, candidate: str, family: int) -> bool:
+        return all(
+            self.contest(subject, self.baseline, candidate).settled(family)
+            for subject in self.subjects(candidate)
+            if subject.decides
+        )
+
+    def _behind(self, count: int) -> bool:
+        if self.design.paired:
+            return self.done < count
+        return any(self.counts[name] < count for name in self.alive)
+
+    def _mid_stage(self) -> bool:
+        """Unpaired variants take turns up to each look; has one yet to get there?"""
+        if self.design.paired:
+            return False
+        stage, before = next_look(self.design, self.done)[1], 0
+        while (look := next_look(self.design, before + 1)[1]) < stage:
+            before = look
+        target = min(stage, self._allowance.cap)
+        counts = [self.counts[name] for name in self.alive]
+        return self.counts[self.baseline] < target or any(before < n < target for n in counts)
+
+    def unsettled(self, family: int) -> tuple[str, ...]:
+        candidates = self.alive[1:]
+        if (search := self.search) and search.ended_at is None:
+            running = [name for name in candidates if name not in search.retired]
+        elif search:
+            fresh = self.confirmation()
+            known = not fresh or (fresh.settled(1) and self.settled(search.leader, family))
+            running = [] if known else [search.leader]
+        else:
+            running = [name for name in candidates if not self.settled(name, family)]
+        return (self.baseline, *running) if running else ()
+
+    def _imprecise(self) -> tuple[str, ...]:
+        """Variants with nothing to be compared to run for a fair summary, or to the precision."""
+        precision = self.design.decision.precision
+
+        def wanting(variant: str) -> bool:
+            n = self.counts[variant]
+            if precision is None or next_look(self.design, n)[1] != n:
+                return n < (_LONE_REPLICATIONS if precision is None else math.inf)
+            means = (
+                mean_interval(moments(np.array(values_of(tracks[variant]))), level)
+                for subject, tracks in self.tracks.items()
+                if subject.decides and variant in tracks
+            )
+            return any(mean.half_width > precision * abs(mean.estimate) for mean in means)
+
+        level = self.design.decision.confidence
+        return tuple(filter(wanting, self.alive))
+
+    def _search_on(self, family: int) -> None:
+        self.search = self.search or self.new_search()
+        if self.search and self.search.ended_at is None and self.alive and not self._mid_stage():
+            self.search.update(
+                self.alive,
+                self.done,
+                lambda name: name == self.baseline or self.settled(name, family),
+                last=self._allowance.used(self.benchmark, self.done) >= SEARCH_SHARE,
+            )

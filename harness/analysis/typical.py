@@ -1,0 +1,148 @@
+"""The rule of `replications: auto`: the typical run decides, and the mean stands guard."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import partial
+
+from harness.analysis.intervals import change_from_logs
+from harness.analysis.verdict import Judgement, Levels, judge
+from harness.model import Caveat, Decision, Direction, Verdict
+from harness.stats.betting import DOWN, UP, ShiftSequence
+from harness.stats.estimate import Estimate, tail_area
+from harness.stats.stalls import StallWatch
+from harness.units import format_percent
+
+FEWEST_TO_PASS = 15
+FEWEST_TO_STOP = 17  # A stall in one run of ten has shown itself by then in 5 cases of 6.
+METHOD = "sign-flip confidence sequence"
+_STALLS_SHARE = 0.1  # Of alpha, for the bet on which side has the stalls.
+
+
+@dataclass(frozen=True)
+class Ruling:
+    judgement: Judgement
+    by_stalls: bool = False
+    withheld: Caveat | None = None  # Why a pass that the interval allows is not given.
+
+
+class Typical:
+    """Takes pairs of values above zero. Inside, they are logarithms of cost: higher is worse."""
+
+    def __init__(self, decision: Decision, better: Direction) -> None:
+        self._decision, self._better = decision, better
+        self._sign = 1 if better == "lower" else -1
+        edges = math.log1p(decision.margin), math.log(max(1 - decision.margin, 1e-6))
+        self._gain, self._loss = sorted(self._sign * edge for edge in edges)
+        step = math.log1p(min(decision.margin, 2 * (decision.precision or math.inf)))
+        self._sequence = ShiftSequence([self._gain, 0.0, self._loss], step)
+        self._stalls = StallWatch()
+        self._unit = self._baseline_total = self._loss_total = self._loss_squares = 0.0
+
+    @property
+    def n(self) -> int:
+        return self._sequence.n
+
+    def add(self, baseline: float, candidate: float, candidate_second: bool) -> None:
+        logs = self._sign * math.log(baseline), self._sign * math.log(candidate)
+        # One or two pairs say too little about the typical run to call another a stall.
+        shift = self._sequence.rough_shift if self.n > 2 else 0.0
+        self._stalls.add(*logs, candidate_second, shift)
+        self._sequence.add(*logs, candidate_second)
+        self._unit = self._unit or baseline
+        loss = self._sign * (candidate - baseline) / self._unit
+        self._baseline_total += baseline / self._unit
+        self._loss_total += loss
+        self._loss_squares += loss * loss
+
+    def rough(self, levels: Levels) -> Judgement:
+        """The interval's own verdict, in constant time, with bounds only as sharp as that needs."""
+        return judge(self._rough_interval, levels, self._decision.margin, self._better)
+
+    def rule(self, levels: Levels, *, exact: bool = False) -> Ruling:
+        found = self.rough(levels)
+        if exact:
+            found = replace(found, change=self.interval(found.change.level))
+        if found.verdict == Verdict.WORSE:
+            return Ruling(found)
+        mean = self._stalls.mean_shift()
+        confirmed = partial(
+            self._stalls.confirmed, tail=_STALLS_SHARE * tail_area(levels.difference)
+        )
+        if mean > self._loss and confirmed(1):
+            return Ruling(Judgement(Verdict.WORSE, found.change, False, True), by_stalls=True)
+        if not found.regression_ruled_out:
+            return Ruling(found)
+        if objection := self._objection(found.verdict, mean):
+            return Ruling(
+                Judgement(Verdict.INCONCLUSIVE, found.change, False, False), False, objection
+            )
+        if found.verdict == Verdict.BETTER or mean > self._gain:
+            mean_agrees = found.verdict != Verdict.BETTER or self._loss_total < 0
+        elif self._loss_total < 0 and confirmed(0):
+            return Ruling(Judgement(Verdict.BETTER, found.change, True, False), by_stalls=True)
+        else:
+            mean_agrees = found.verdict != Verdict.EQUIVALENT
+        if mean_agrees:
+            return Ruling(found)
+        unsure = Judgement(Verdict.INCONCLUSIVE, found.change, True, False)
+        return Ruling(unsure, withheld=self._disagreement())
+
+    def may_stop(self, ruling: Ruling) -> bool:
+        """A change that looks well below the margin is measured on, towards `equivalent`."""
+        verdict = ruling.judgement.verdict
+        if verdict == Verdict.WORSE:
+            return ruling.by_stalls or self._sequence.leans(UP)
+        if self.n < FEWEST_TO_STOP:
+            return False
+        one_sided = self._decision.alternative == "worse"
+        return (
+            verdict != Verdict.BETTER or one_sided or ruling.by_stalls or self._sequence.leans(DOWN)
+        )
+
+    def interval(self, level: float) -> Estimate:
+        low, high = (self._sequence.bound(side, _tail(level)) for side in (UP, DOWN))
+        changes = self._sequence.changes()
+        if changes.max() - changes.min() < 1e-12 and low < changes[0] < high < math.inf:
+            low = high = float(changes[0])  # Free of noise, as an instruction count may be.
+        low, high = sorted((low, high))
+        return self._as_change(self._sequence.estimate(low, high), low, high, level)
+
+    def interval_after(self, level: float, n: int) -> Estimate:
+        low, high = sorted(self._sequence.bound_after(n, side, _tail(level)) for side in (UP, DOWN))
+        middle = (low + high) / 2 if math.isfinite(high - low) else self._sequence.rough_shift
+        return self._as_change(middle, low, high, level)
+
+    def _rough_interval(self, level: float) -> Estimate:
+        low, high = (self._sequence.rough_bound(side, _tail(level)) for side in (UP, DOWN))
+        return self._as_change(self._sequence.rough_shift, low, high, level)
+
+    def _as_change(self, shift: float, low: float, high: float, level: float) -> Estimate:
+        low, high = (low, high) if self._sign > 0 else (-high, -low)
+        return change_from_logs(Estimate(self._sign * shift + 0.0, low, high, level, METHOD))
+
+    def _objection(self, verdict: Verdict, mean: float) -> Caveat | None:
+        """Why slow runs might hide a regression that the typical run rules out."""
+        if self.n < FEWEST_TO_PASS:
+            return Caveat(
+                "few",
+                f"A pass takes {FEWEST_TO_PASS} replications, so that rare slow runs can show.",
+            )
+        typical = self._sequence.rough_shift
+        tolerance = math.inf if verdict == Verdict.EQUIVALENT else max(self._loss, -typical / 4)
+        variance = max(self._loss_squares - self._loss_total * self._loss_total / self.n, 0.0)
+        mean_clears = self._loss_total + 2 * math.sqrt(variance) < 0
+        if mean >= self._loss or (mean - typical > tolerance and not mean_clears):
+            return self._disagreement()
+        return None
+
+    def _disagreement(self) -> Caveat:
+        mean = format_percent(self._sign * self._loss_total / self._baseline_total, signed=True)
+        return Caveat(
+            "stalls",
+            f"The mean ({mean}) disagrees with the typical run. More replications will tell"
+            " whether the odd runs behind that come from a variant or from the machine.",
+        )
+
+
+def _tail(level: float) -> float:
+    return (1 - _STALLS_SHARE) * tail_area(level)

@@ -1,0 +1,172 @@
+"""`harness.compare`: a verdict from numbers, files, counts or a stored experiment."""
+
+import shlex
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from os import PathLike, fspath
+from pathlib import Path
+from typing import Any
+
+from harness.analysis import matching
+from harness.analysis.outcome import Outcome
+from harness.analysis.rates import Counts, compare_counts
+from harness.analysis.verdict import levels_for
+from harness.api.arguments import counts_in, listed, one_of
+from harness.api.decision import take_decision
+from harness.api.result import Result
+from harness.api.sources import as_values, experiment_folder, load
+from harness.errors import UsageError
+from harness.model import Decision, Dependence, Metric, Sample
+from harness.readers.options import TableOptions
+from harness.readers.source import Origin, Source, distinct
+from harness.report.context import Context
+from harness.units import base_unit, format_quantity, parse_quantity
+
+_FRAMEWORK_COMMANDS = {
+    "go": "go test -run ^$ -bench .",
+    "google-benchmark": "./BENCHMARK --benchmark_format=json",
+    "pytest-benchmark": "pytest --benchmark-json={result}",
+    "pyperf": "python BENCHMARK.py -p 1 -o {result}",
+    "jmh": "java -jar BENCHMARKS.jar -f 1 -rf json -rff {result}",
+}
+
+
+def compare(
+    *sources: Any,
+    paired: bool | None = None,
+    baseline: str | None = None,
+    metric: str | Iterable[str] | None = None,
+    against: str | float | None = None,
+    rates: bool = False,
+    **options: Any,
+) -> Result:
+    """Compare each source with the first, or the variants within a lone source.
+
+    A source is a sequence of numbers, a file, a stored experiment, or counts such as "10/1000";
+    a mapping from names to sequences stands for several. `against` is a stated value to serve as
+    the baseline, and `rates` takes 0/1 outcomes as proportions. Further keywords are the spec's
+    (margin, confidence, alternative, statistic, method, fail_on) and those for tables (better,
+    unit, value, variant, benchmark, pair, decimal, delimiter, header, skip_lines).
+    """
+    changes = take_decision(options)
+    table = TableOptions(**options)
+    names, sources = _named(sources)
+    lone_path = len(sources) == 1 and _is_path(sources[0]) and against is None
+    if lone_path and (folder := experiment_folder(sources[0])):
+        from harness.api.stored import reanalyse
+
+        return reanalyse(folder, changes, paired=paired, baseline=baseline, metric=listed(metric))
+    decision = Decision(**changes)
+    if decision.statistic == "typical":
+        raise UsageError("'typical' needs the shuffled pairs of `harness run`; use median here")
+    if counts := _all_counts(sources):
+        return _compare_counts(counts, names, table, decision)
+    found = [
+        load(source, **options) if _is_path(source) else _from_numbers(source, name, table)
+        for source, name in zip(sources, names, strict=True)
+    ]
+    samples = matching.as_variants(found, names) if found[1:] else list(found[0].samples)
+    samples = _deciding_on(samples, listed(metric))
+    variants = list(dict.fromkeys(sample.variant for sample in samples))
+    if against is not None:
+        baseline, samples = _with_stated(samples, against, table)
+        paired = False
+    elif len(variants) < 2:
+        raise UsageError(
+            f"{names[0]} holds one variant. Give a second file, or a value with --against;"
+            " `harness describe` summarises it alone"
+        )
+    else:
+        baseline = variants[0] if baseline is None else one_of(baseline, variants, "variant")
+    if paired is None:
+        paired = all(source.pair_keys for source in found) if found[1:] else found[0].paired
+    outcome = matching.compare_samples(samples, baseline, decision, paired=paired, rates=rates)
+    caveats = tuple(dict.fromkeys(caveat for source in found for caveat in source.caveats))
+    return Result(outcome, Context(rerun=_rerun(found[0].format, samples), caveats=caveats))
+
+
+def _is_path(source: Any) -> bool:
+    return isinstance(source, str | PathLike)
+
+
+def _named(sources: Sequence[Any]) -> tuple[list[str], tuple[Any, ...]]:
+    if len(sources) == 1 and isinstance(sources[0], Mapping):
+        return [str(name) for name in sources[0]], tuple(sources[0].values())
+    if not sources:
+        raise UsageError("there is nothing to compare")
+    names = [
+        fspath(source) if _is_path(source) else "new" if index else "old"
+        for index, source in enumerate(sources)
+    ]
+    short = [Path(name).name if not counts_in(name) else name for name in names]
+    return distinct(short if all(short) and len(set(short)) == len(names) else names), tuple(
+        sources
+    )
+
+
+def _from_numbers(sequence: Any, name: str, table: TableOptions) -> Source:
+    sample = Origin(name, name).sample(
+        "",
+        "value",
+        table.unit or "",
+        as_values(sequence, name),
+        Dependence.UNKNOWN,
+        better=table.better,
+    )
+    return Source("table", (sample,))
+
+
+def _all_counts(sources: Sequence[Any]) -> list[Counts]:
+    typed = [s for s in sources if isinstance(s, str) and not Path(s).exists()]
+    counts = [found for source in typed if (found := counts_in(source))]
+    if counts and not len(counts) == len(sources) > 1:
+        raise UsageError("counts are compared with other counts, like 10/1000 20/1000")
+    return counts
+
+
+def _compare_counts(
+    counts: list[Counts], names: list[str], table: TableOptions, decision: Decision
+) -> Result:
+    metric = Metric("rate", better=table.better or "lower")
+    levels = levels_for(decision, len(counts) - 1)
+    comparisons = [
+        compare_counts({names[0]: counts[0], name: each}, metric, decision, levels)
+        for name, each in zip(names[1:], counts[1:], strict=True)
+    ]
+    return Result(Outcome(decision, comparisons), Context())
+
+
+def _deciding_on(samples: list[Sample], metrics: list[str]) -> list[Sample]:
+    known = dict.fromkeys(sample.metric.name for sample in samples)
+    chosen = [one_of(name, known, "metric") for name in metrics]
+    return [replace(s, decides=s.metric.name in chosen) for s in samples] if chosen else samples
+
+
+def _with_stated(
+    samples: list[Sample], against: str | float, table: TableOptions
+) -> tuple[str, list[Sample]]:
+    value, unit = parse_quantity(str(against))
+    if not unit and table.unit:
+        factor, unit = base_unit(table.unit)
+        value *= factor
+    samples = [sample for sample in samples if sample.decides]
+    for sample in samples:
+        if value and sample.metric.unit != unit:
+            raise UsageError(
+                f"{sample.variant} is in {sample.metric.unit or 'no stated unit'}, and the value"
+                f" '{against}' in {unit or 'none'}; give both one, like --against 20ms --unit ms"
+            )
+    name = format_quantity(value, unit, 10)
+    return name, [*matching.stated(samples, value, name), *samples]
+
+
+def _rerun(tool: str, samples: Sequence[Sample]) -> str:
+    """The command that measures the same things in shuffled pairs, as far as the files tell."""
+    revisions = ["harness", "run", "--git", "OLD", "--git", "NEW"]
+    if command := _FRAMEWORK_COMMANDS.get(tool):
+        return shlex.join([*revisions, "--parse", command])
+    first = next((sample.benchmark for sample in samples if sample.command), None)
+    commands = list({s.command: 0 for s in samples if s.command and s.benchmark == first})
+    if len(commands) > 1:
+        return shlex.join(["harness", "run", *commands])
+    return "" if tool == "table" else shlex.join([*revisions, *(commands or ["spec.yaml"])])

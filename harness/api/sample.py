@@ -1,0 +1,103 @@
+"""`harness.sample` and `harness.timed`: Python functions as variants."""
+
+import inspect
+import secrets
+import time
+from collections.abc import Callable, Mapping
+from functools import wraps
+from typing import Any, Literal, get_args
+
+from harness.analysis.conclusion import conclude
+from harness.analysis.referee import Referee
+from harness.api.arguments import at_least, one_of
+from harness.api.decision import take_decision
+from harness.api.result import Result
+from harness.errors import UsageError
+from harness.measure.callables import Callables, Measurement
+from harness.measure.loop import measure
+from harness.measure.schedule import Schedule
+from harness.model import Decision, Design, Direction, Experiment, Metric
+from harness.report.context import Context
+from harness.units import SECONDS, parse_duration
+
+
+def sample(
+    variants: Mapping[str, Measurement],
+    *,
+    replications: int | Literal["auto"] = "auto",
+    max_replications: int | None = None,
+    budget: str | float | None = None,
+    warmup: int = 1,
+    seed: int | None = None,
+    paired: bool = True,
+    better: Direction = "lower",
+    unit: str | None = None,
+    rank: bool = False,
+    **decision: Any,
+) -> Result:
+    """Call each function with a seed, in shuffled order, until the verdict is known.
+
+    What a function returns is the measurement, and the first function is the baseline. `rank`
+    looks for the best of many. Further keywords are the spec's: margin, confidence, alternative,
+    statistic, method, precision and fail_on.
+    """
+    if (
+        not isinstance(variants, Mapping)
+        or not variants
+        or not all(map(callable, variants.values()))
+    ):
+        raise UsageError("sample takes a mapping from names to functions of a seed")
+    chosen = Decision(**take_decision(decision))
+    if decision:
+        raise TypeError(f"sample() got an unexpected keyword argument '{next(iter(decision))}'")
+    if unit is None:
+        unit = SECONDS if all(hasattr(f, "harness_timed") for f in variants.values()) else ""
+    name = "time" if unit == SECONDS else "value"
+    functions = {str(variant): function for variant, function in variants.items()}
+    design = Design(
+        tuple(functions),
+        secrets.randbits(31) if seed is None else at_least(0, seed, "seed"),
+        metrics=(Metric(name, unit, one_of(better, get_args(Direction), "better")),),
+        decide_on=(name,),
+        decision=chosen,
+        paired=paired,
+        replications=None if replications == "auto" else at_least(1, replications, "replications"),
+        max_replications=None
+        if max_replications is None
+        else at_least(1, max_replications, "max_replications"),
+        budget=None if budget is None else parse_duration(budget),
+        warmup=at_least(0, warmup, "warmup"),
+        ranked=rank,
+    )
+    referee = Referee(design)
+    measure(Schedule(referee), Callables(functions, name))
+    return Result(conclude(referee), Context(Experiment("sample", design)))
+
+
+def timed(function: Callable[..., object], *, calls: int = 1) -> Measurement:
+    """A function of a seed that returns the seconds that one call of `function` takes.
+
+    `function` gets the seed if it needs an argument. One that takes microseconds is timed better
+    over many `calls` in a row.
+    """
+    calls = at_least(1, calls, "calls")
+    if inspect.iscoroutinefunction(function) or inspect.isgeneratorfunction(function):
+        raise UsageError("calling this function does none of its work; time one that runs it")
+    try:
+        inspect.signature(function).bind()
+        wants_seed = False
+    except TypeError:
+        wants_seed = True
+    except ValueError:  # Some built-in functions have no signature.
+        wants_seed = False
+
+    @wraps(function)
+    def measurement(seed: int) -> float:
+        arguments = (seed,) if wants_seed else ()
+        start = time.perf_counter()
+        for _ in range(calls):
+            function(*arguments)
+        return (time.perf_counter() - start) / calls
+
+    measurement.harness_timed = True  # type: ignore[attr-defined]
+    return measurement

@@ -1,0 +1,69 @@
+"""The result of a stored experiment."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from harness import store
+from harness.analysis.conclusion import conclude
+from harness.analysis.referee import Referee
+from harness.api.arguments import one_of
+from harness.api.decision import overridden
+from harness.api.result import Result
+from harness.errors import UsageError
+from harness.measure.schedule import Schedule
+from harness.model import Design, Experiment, Run
+from harness.report.context import Context
+
+
+def result_of(
+    referee: Referee, experiment: Experiment, folder: Path, *, interrupted: bool = False
+) -> Result:
+    unfinished = Schedule(referee).next() is not None
+    context = Context(experiment, folder, interrupted, unfinished, caveats=experiment.caveats)
+    return Result(conclude(referee), context)
+
+
+def reanalyse(
+    folder: Path,
+    decision: dict[str, Any],
+    *,
+    paired: bool | None,
+    baseline: str | None,
+    metric: Sequence[str],
+) -> Result:
+    """The stored runs, decided again with whatever is given here in place of what was stored."""
+    experiment, runs = store.load(folder)
+    stored = experiment.design
+    design = redecided(stored, decision)
+    if paired and not design.paired:
+        raise UsageError(f"{folder}: these runs were not made in pairs")
+    if paired is False:
+        design = replace(design, paired=False, ranked=False)
+    if baseline is not None:
+        first = one_of(baseline, design.variants, "variant")
+        others = (name for name in design.variants if name != first)
+        design = replace(design, variants=(first, *others), ranked=False)
+    if metric:
+        design = replace(
+            design, decide_on=tuple(one_of(m, _metrics(runs), "metric") for m in metric)
+        )
+    result = result_of(Referee(design, runs), experiment, folder)
+    if design != stored:  # Whether the experiment ran to its end is a matter of its own design.
+        unfinished = Schedule(Referee(stored, runs)).next() is not None
+        result.context = replace(result.context, unfinished=unfinished)
+    return result
+
+
+def redecided(design: Design, decision: dict[str, Any]) -> Design:
+    design = replace(design, decision=overridden(design.decision, decision))
+    if "margin" not in decision:
+        return design
+    metrics = tuple(replace(metric, margin=None) for metric in design.metrics)
+    return replace(design, metrics=metrics, benchmark_margins={})
+
+
+def _metrics(runs: Sequence[Run]) -> list[str]:
+    names = {name for run in runs for name in run.metrics}
+    return sorted(names | {reading.metric for run in runs for reading in run.readings})

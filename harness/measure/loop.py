@@ -1,0 +1,45 @@
+"""The one loop behind commands, Python callables, bisection and clusters."""
+
+from collections import deque
+from collections.abc import Callable, Iterable
+from typing import Protocol
+
+from harness.measure.schedule import Replication, Schedule
+from harness.model import Run
+
+
+class Executor(Protocol):
+    @property
+    def capacity(self) -> int:
+        """How many replications it may be given ahead."""
+
+    def submit(self, replication: Replication) -> Iterable[Run]:
+        """Its runs, each as it ends. Nothing need happen until they are asked for."""
+
+
+def measure(
+    schedule: Schedule,
+    executor: Executor,
+    on_run: Callable[[Run], None] = lambda run: None,
+    on_replication: Callable[[], None] = lambda: None,
+) -> None:
+    """Run until the referee has enough.
+
+    Replications count in their planned order, not as they finish: the quick ones finish first.
+    """
+    under_way: deque[tuple[Replication, Iterable[Run]]] = deque()
+    while True:
+        started_ahead = bool(under_way)
+        while len(under_way) < executor.capacity and (replication := schedule.next()):
+            under_way.append((replication, executor.submit(replication)))
+        if not under_way:
+            return
+        replication, pending = under_way.popleft()
+        if started_ahead and not schedule.wants(replication):
+            continue
+        runs = []
+        for run in pending:
+            on_run(run)
+            runs.append(run)
+        schedule.referee.add(runs)
+        on_replication()

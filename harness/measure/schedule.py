@@ -1,0 +1,103 @@
+"""Which replication runs next, in what order and with which seeds."""
+
+import hashlib
+import random
+from collections import Counter, deque
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from harness.analysis.referee import Referee
+from harness.model import Run
+
+_TURN = 16  # Replications in a row for one benchmark: neighbours in time forecast each other.
+
+
+@dataclass(frozen=True)
+class Slot:
+    """A run that has yet to happen."""
+
+    benchmark: str
+    replication: int
+    variant: str
+    position: int
+    seed: int
+    of: int
+    build: int
+
+    def to_run(self, **outcome: object) -> Run:
+        return Run(**vars(self), warmup=self.replication < 0, **outcome)  # type: ignore[arg-type]
+
+
+Replication = tuple[Slot, ...]  # In the order to run. An unpaired design has one slot in each.
+
+
+def derive_seed(*parts: object) -> int:
+    """A seed that fits a signed 32-bit integer, the same on every machine and in every order."""
+    return int.from_bytes(hashlib.blake2s(repr(parts).encode(), digest_size=4).digest()) >> 1
+
+
+class Schedule:
+    """Hands out replications while the referee wants them. Several may be under way at once."""
+
+    def __init__(self, referee: Referee, past: Sequence[Run] = ()) -> None:
+        self.referee = referee
+        self._design = design = referee.design
+        self._queue = deque(design.benchmarks)
+        self._issued = {name: Counter(each.counts) for name, each in referee.standings.items()}
+        self._warm_ups_left = dict.fromkeys(design.benchmarks, design.warmup)
+        self._last_warm_up = dict.fromkeys(design.benchmarks, 0)
+        for run in past:
+            self._last_warm_up[run.benchmark] = min(
+                self._last_warm_up[run.benchmark], run.replication
+            )
+
+    def next(self) -> Replication | None:
+        """None means that nothing can start until the replications under way are in."""
+        for _ in range(len(self._queue)):
+            benchmark = self._queue[0]
+            replication = self._next_of(benchmark)
+            if not replication or (replication[0].replication % _TURN == 0):
+                self._queue.rotate(-1)
+            if replication:
+                return replication
+        return None
+
+    def wants(self, replication: Replication) -> bool:
+        """False for one that was started ahead, if the answer has come in since."""
+        slot = replication[0]
+        variants, limit = self.referee.standings[slot.benchmark].horizon(self.referee.family)
+        return slot.replication < limit and any(each.variant in variants for each in replication)
+
+    def _next_of(self, benchmark: str) -> Replication | None:
+        variants, limit = self.referee.standings[benchmark].horizon(self.referee.family)
+        issued = self._issued[benchmark]
+        index = max(issued.values(), default=0)
+        left = [limit - (index if self._design.paired else issued[name]) for name in variants]
+        if max(left, default=0) <= 0:
+            return None
+        if self._warm_ups_left[benchmark]:
+            self._warm_ups_left[benchmark] -= 1
+            self._last_warm_up[benchmark] -= 1
+            return self._together(benchmark, self._last_warm_up[benchmark], variants)
+        if self._design.paired:
+            for name in variants:
+                issued[name] = index + 1
+            return self._together(benchmark, index, variants)
+        # Drawing by what each has left shuffles all the runs up to the limit.
+        position = issued.total()
+        rng = random.Random(derive_seed(self._design.seed, "order", benchmark, position))
+        variant = rng.choices(variants, [max(count, 0) for count in left])[0]
+        index = issued[variant]
+        issued[variant] += 1
+        seed = derive_seed(self._design.seed, benchmark, index, variant)
+        return (Slot(benchmark, index, variant, position, seed, 1, index % self._design.builds),)
+
+    def _together(self, benchmark: str, index: int, variants: Sequence[str]) -> Replication:
+        design = self._design
+        order = list(variants)
+        random.Random(derive_seed(design.seed, "order", benchmark, index)).shuffle(order)
+        seed = derive_seed(design.seed, benchmark, index)
+        return tuple(
+            Slot(benchmark, index, variant, position, seed, len(order), index % design.builds)
+            for position, variant in enumerate(order)
+        )

@@ -1,0 +1,27 @@
+"""Where an outcome came from, as far as its report needs to know."""
+
+import shlex
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness.analysis.outcome import Outcome
+from harness.model import Caveat, Experiment
+
+
+@dataclass(frozen=True)
+class Context:
+    experiment: Experiment | None = None
+    folder: Path | None = None
+    interrupted: bool = False
+    unfinished: bool = False  # `harness resume` has work to do.
+    rerun: str = ""  # For other tools' files: the `harness run` command that measures them anew.
+    caveats: tuple[Caveat, ...] = ()
+
+    def next_command(self, outcome: Outcome) -> str | None:
+        """The command that would settle what is open."""
+        more = [each.more_replications or 0 for each in outcome.deciding if each.needs_more]
+        if self.folder and (more or self.unfinished):
+            folder = str(self.folder)
+            words = ["harness", "resume", f"./{folder}" if folder.startswith("-") else folder]
+            return shlex.join(words if self.unfinished else [*words, "--more", str(max(more))])
+        return self.rerun if more and self.rerun else None

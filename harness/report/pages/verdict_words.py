@@ -1,0 +1,191 @@
+"""Verdicts in plain words."""
+
+import math
+from collections import Counter
+from collections.abc import Callable
+from functools import partial
+
+from harness.analysis.comparison import Comparison
+from harness.analysis.intervals import quantile_of
+from harness.analysis.outcome import Outcome
+from harness.analysis.ranking import Ranking
+from harness.model import Metric, Verdict
+from harness.report.document import Text, Tone
+from harness.stats.estimate import Estimate
+from harness.stats.quantiles import quantile
+from harness.units import SECONDS, format_percent, format_quantity, format_setting
+
+TONES: dict[Verdict, Tone] = {
+    Verdict.FAILED: "bad",
+    Verdict.WORSE: "bad",
+    Verdict.INCONCLUSIVE: "unsure",
+    Verdict.BETTER: "good",
+    Verdict.EQUIVALENT: "plain",
+}
+_STATISTICS = {"typical": "typical run", "geometric": "geometric mean"}
+_IN_TIMES_FROM = 2.0  # "3 times faster" is plainer than "67% faster".
+
+
+def headline(outcome: Outcome) -> Text:
+    deciding, verdict = outcome.deciding, outcome.verdict
+    if verdict is None:
+        return Text(_lone_sentence(outcome))
+    confidence = outcome.decision.confidence
+    one_benchmark = len({(each.benchmark, each.metric.name) for each in deciding}) == 1
+    if one_benchmark and outcome.rankings and verdict != Verdict.FAILED:
+        return Text(_ranking_sentence(outcome.rankings[0], deciding, confidence), TONES[verdict])
+    if len(deciding) == 1:
+        return Text(sentence(deciding[0], confidence), TONES[verdict])
+    return Text(_suite_sentence(outcome, verdict), TONES[verdict])
+
+
+def sentence(each: Comparison, confidence: float) -> str:
+    """Such as "O3 is 4.1% faster than O2 (2.9% to 5.2%, 95% confidence, 14 replications)."."""
+    old, new, change = each.baseline, each.candidate, each.change
+    if each.verdict == Verdict.FAILED:
+        return f"The comparison of {new} with {old} failed."
+    if change is None:
+        return f"No verdict on {new} against {old}: nothing has been measured yet."
+    basis = f"{format_setting(confidence)} confidence, {count(each)}"
+    margin = format_setting(each.margin)
+    scope = "" if each.metric.name in ("wall", "time", "value") else f" in {each.metric.name}"
+    if quantile_of(each.statistic) and change.method != "exact":
+        scope += f" at the {each.statistic}"
+    if each.by_stalls and each.evidence.mean:
+        stalling = new if each.verdict == Verdict.WORSE else old
+        mean, typical = (signed(found.estimate) for found in (each.evidence.mean, change))
+        return (
+            f"{new} is {each.verdict} than {old}{scope}: {stalling}"
+            f" has more slow runs (mean {mean}, typical run {typical}, {basis})."
+        )
+    if each.verdict == Verdict.EQUIVALENT:
+        return f"{new} is the same as {old}{scope}, within {margin} ({span(change)}, {basis})."
+    if each.verdict == Verdict.INCONCLUSIVE:
+        if each.regression_ruled_out:
+            worse = _adjective(each.metric, rise=each.metric.better == "lower")
+            claim = f"{new} is not {margin} {worse} than {old}{scope}, and may be better"
+        else:
+            claim = f"It is too early to tell {new} from {old}{scope}"
+        return f"{claim} ({span(change)}, {basis})."
+    adjective = _adjective(each.metric, rise=change.low > 0)
+    judged = "" if adjective in ("faster", "slower") else f", which is {each.verdict}"
+    size, bounds = _size(each, change, as_times=not judged)
+    return f"{new} is {size} {adjective} than {old}{scope}{judged} ({bounds}, {basis})."
+
+
+def signed(change: float) -> str:
+    return (
+        format_percent(change, signed=True)
+        if math.isfinite(change)
+        else "up"
+        if change > 0
+        else "down"
+    )
+
+
+def span(change: Estimate) -> str:
+    if math.isinf(change.estimate):
+        return "no ratio to zero"
+    has_low, has_high = change.low != -1 and math.isfinite(change.low), math.isfinite(change.high)
+    if not has_high:
+        return f"{signed(change.low)} or more" if has_low else "no interval yet"
+    if not has_low:
+        return f"{signed(change.high)} or less"
+    if change.low == change.high:
+        return f"exactly {signed(change.low)}"
+    return f"{signed(change.low)} to {signed(change.high)}"
+
+
+def count(each: Comparison) -> str:
+    old, new = each.n
+    if old != new:
+        return f"{old:,} and {new:,} {each.units_name}"
+    return plural(old, each.units_name.removesuffix("s")) + ("" if each.paired else " a side")
+
+
+def statistic_name(each: Comparison) -> str:
+    return _STATISTICS.get(each.statistic, each.statistic)
+
+
+def plural(n: int, noun: str) -> str:
+    return f"{n:,} {noun}{'' if n == 1 else 's'}"
+
+
+def _adjective(metric: Metric, *, rise: bool) -> str:
+    if metric.unit.partition("/")[0] == SECONDS and metric.better == "lower":
+        return "slower" if rise else "faster"
+    return "higher" if rise else "lower"
+
+
+def _size(each: Comparison, change: Estimate, *, as_times: bool) -> tuple[str, str]:
+    """The size of a change whose direction is known, and its bounds."""
+    show: Callable[[float], str] = format_percent
+    if math.isinf(change.estimate) and (test := each.evidence.t_test):  # The baseline is zero.
+        change, show = test.difference, partial(format_quantity, unit=each.metric.unit)
+    elif (
+        as_times
+        and change.low >= -1
+        and not 1 / _IN_TIMES_FROM < 1 + change.estimate < _IN_TIMES_FROM
+    ):
+        change = change.mapped(lambda end: max(1 + end, 1 / (1 + end)) if end > -1 else math.inf)
+        show = partial(format_quantity, unit="times", digits=3)
+    sizes = [abs(end) for end in (change.estimate, change.low, change.high)]
+    near, far = sorted(sizes[1:])
+    size = show(sizes[0]) if math.isfinite(sizes[0]) else "far"
+    if math.isinf(far):
+        return size, f"at least {show(near)}" if math.isfinite(near) else "from zero"
+    return size, "exactly" if near == far else f"{show(near).removesuffix(' times')} to {show(far)}"
+
+
+def _suite_sentence(outcome: Outcome, verdict: Verdict) -> str:
+    deciding = outcome.deciding
+    counts = Counter(each.verdict for each in deciding)
+    total = plural(len(deciding), "comparison")
+    tally = ", ".join(f"{counts[each]} {each}" for each in Verdict if counts[each])
+    if verdict == Verdict.FAILED:
+        return f"{counts[verdict]} of {total} failed ({tally})."
+    if verdict == Verdict.WORSE:
+        worst = max((each for each in deciding if each.verdict == verdict), key=badness)
+        where = f"in {worst.benchmark}, " if worst.benchmark else ""
+        share = f"{counts[verdict]} of {total} {'is' if counts[verdict] == 1 else 'are'} worse"
+        most = ": " if counts[verdict] == 1 else ", most of all: "
+        return f"{share}{most}{where}{sentence(worst, outcome.decision.confidence)}"
+    level = f"{format_setting(outcome.decision.confidence)} confidence"
+    if outcome.regression_ruled_out:
+        return f"No regression in {total} ({tally}; {level})."
+    open_ones = sum(not each.regression_ruled_out for each in deciding)
+    return f"It is too early to rule out a regression in {open_ones} of {total} ({tally})."
+
+
+def badness(each: Comparison) -> float:
+    change = each.change.estimate if each.change else 0.0
+    return change if each.metric.better == "lower" else -change
+
+
+def _ranking_sentence(ranking: Ranking, deciding: list[Comparison], confidence: float) -> str:
+    leader, *others = ranking.ranks
+    rivals = [rank.variant for rank in others if rank.could_be_best]
+    total = plural(len(ranking.ranks), "variant")
+    opening = f"{leader.variant} is the best of {total}"
+    if rivals:
+        named = " or ".join(rivals) if len(rivals) < 3 else plural(len(rivals), "other")
+        opening = f"{leader.variant} leads {total}, though {named} could still be the best"
+    own = next((each for each in deciding if each.candidate == leader.variant), None)
+    if ranking.confirmation:
+        return f"{opening}; on fresh runs, {_continued(ranking.confirmation, confidence)}"
+    return f"{opening}; {_continued(own, confidence)}" if own else f"{opening}."
+
+
+def _continued(each: Comparison, confidence: float) -> str:
+    text = sentence(each, confidence)
+    return text if text.startswith(each.candidate) else text[0].lower() + text[1:]
+
+
+def _lone_sentence(outcome: Outcome) -> str:
+    samples = [sample for sample in outcome.lone if sample.decides]
+    if len(samples) != 1:
+        return f"Recorded {plural(len(samples), 'result')}, with nothing to compare them to."
+    (sample,) = samples
+    median = format_quantity(quantile(sample.values, 0.5), sample.metric.unit)
+    claim = "takes" if sample.metric.name == "wall" else f"has a {sample.metric.name} of"
+    return f"{sample.variant} {claim} {median} (the median of {plural(sample.n, 'run')})."

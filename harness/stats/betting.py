@@ -1,0 +1,194 @@
+"""A confidence sequence for the shift between paired runs: an interval valid at every look.
+
+If the candidate is the baseline plus a shift s, then with s taken off, the two runs of a pair say
+nothing about the coin that ordered them, whatever the machine does. So any bet on that coin is
+fair, and by Ville's inequality the wealth reaches 1 / alpha with a chance of at most alpha. We bet
+as if the shift were a step above s (or below), and reject s once that has made us rich.
+"""
+
+import math
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import fields
+from statistics import median
+
+import numpy as np
+
+from harness.stats.estimate import Floats
+from harness.stats.forecast import Forecaster, Outlook, likelihood
+
+UP, DOWN = 1, -1
+_STAKE = 0.99  # Never all in, so that one wrong forecast is not the end.
+_WINDOW = 32
+_CHUNK_PAIRS = 256
+_BISECTIONS = 10
+_FARTHEST = 700.0  # Beyond this, a logarithm's ratio overflows.
+
+
+class ShiftSequence:
+    """Takes pairs of logarithms one by one, in constant time, and keeps score at the `anchors`.
+
+    `step` is the size of shift that the bets are tuned to find.
+    """
+
+    def __init__(self, anchors: Sequence[float], step: float) -> None:
+        self.n = 0
+        self.rough_shift = 0.0
+        self._unit = min(max(step, 0.005), 0.02)
+        self._step = step / self._unit
+        self._anchors = sorted(anchors)
+        self._shifts = np.array(self._anchors * 2) / self._unit
+        self._directions = np.repeat([UP, DOWN], len(anchors))
+        self._log_wealth = np.zeros(len(self._shifts))
+        self._probes = self._step * np.array([1, 0.5, -1, -0.5])
+        self._probe_fit = np.zeros(len(self._probes))
+        self._forecaster = Forecaster()
+        self._window: deque[tuple[float, float]] = deque(maxlen=_WINDOW)
+        self._stance = (0.0, math.inf, self._step)
+        self._pairs: list[Outlook] = []
+        self._stances: list[tuple[float, float, float]] = []
+        self._chunks: list[tuple[Outlook, Floats]] = []
+
+    def add(self, baseline: float, candidate: float, candidate_second: bool) -> None:
+        level = (baseline + candidate) / 2 / self._unit
+        change = (candidate - baseline) / self._unit
+        order = 1.0 if candidate_second else -1.0
+        shift, doubt, _ = self._stance
+        if shift:  # Most changes are small, so a doubtful estimate is pulled towards zero.
+            shift *= shift**2 / (shift**2 + (doubt / 4) ** 2)
+        pair = self._forecaster.outlook(level, change, order, shift)
+        steps = _steps(self._shifts, self._directions, *self._stance)
+        points = [self._shifts + steps, self._shifts - steps, self._probes, [shift]]
+        densities = pair.densities(np.concatenate(points))
+        fit, count = likelihood(densities)[0], len(steps)
+        self._log_wealth += _winnings(fit[:count], fit[count : 2 * count])
+        self._probe_fit += np.log(fit[2 * count : -1])
+        self._forecaster.learn(pair, densities[0, -1])
+        self._keep(pair)
+        self._window.append((change, order))
+        self._take_stance()
+
+    def leans(self, direction: int) -> bool:
+        """Does a whole step in this direction fit better than half a step?"""
+        whole, half = self._probe_fit[:2] if direction == UP else self._probe_fit[2:]
+        return bool(whole >= half)
+
+    def rough_bound(self, direction: int, tail: float) -> float:
+        """The lower (UP) or upper (DOWN) bound, rounded outwards to just inside an anchor."""
+        wealth = self._log_wealth[self._directions == direction].tolist()
+        needed = -math.log(tail)
+        beaten = [direction * a for a, w in zip(self._anchors, wealth, strict=True) if w >= needed]
+        return direction * (max(beaten, default=-math.inf) + 1e-9 * self._unit)
+
+    def bound(self, direction: int, tail: float) -> float:
+        """The bound itself, which lies on the same side of every anchor as the rough one."""
+        outer = direction * self.rough_bound(direction, tail)
+        inner = min(
+            (direction * a for a in self._anchors if direction * a > outer), default=math.inf
+        )
+        return direction * self._search(direction, tail, self.n, outer, inner)
+
+    def bound_after(self, n: int, direction: int, tail: float) -> float:
+        """The bound as it stood after the first `n` pairs."""
+        return direction * self._search(direction, tail, n, -math.inf, math.inf)
+
+    def changes(self) -> Floats:
+        return np.concatenate([pairs.change for pairs, _ in self._history(self.n)]) * self._unit
+
+    def estimate(self, low: float, high: float) -> float:
+        """The shift between the bounds that fits the pairs best."""
+        least, most = np.clip(np.quantile(self.changes(), [0.1, 0.9]), low, high)
+        history = self._history(self.n)
+        for _ in range(4):
+            grid = np.linspace(least, most, 9)
+            fits = (likelihood(pairs.densities(grid / self._unit)) for pairs, _ in history)
+            best = int(np.argmax(sum(np.log(fit).sum(axis=0) for fit in fits)))
+            least, most = grid[max(best - 1, 0)], grid[min(best + 1, 8)]
+        return float(grid[best])
+
+    def _search(self, direction: int, tail: float, n: int, outer: float, inner: float) -> float:
+        """Close in on the edge between `outer`, which is rejected, and `inner`, which is not.
+
+        Both are signed so that `outer` is the smaller.
+        """
+        history = self._history(n)
+
+        def rejected(signed: float) -> bool:
+            shift, total = direction * signed / self._unit, 0.0
+            for pairs, stances in history:
+                steps = _steps(shift, direction, *stances.T)
+                fit = likelihood(pairs.densities(np.stack([shift + steps, shift - steps], axis=1)))
+                total += _winnings(fit[:, 0], fit[:, 1]).sum()
+            return total >= -math.log(tail)
+
+        if n * math.log1p(_STAKE) < -math.log(tail):
+            return outer
+        if inner == math.inf:
+            inner = max(outer, direction * self.rough_shift)
+            stride = self._unit / 2
+            while rejected(inner) and stride < _FARTHEST:
+                outer, inner, stride = inner, inner + stride, stride * 2
+        stride = self._unit / 2
+        while outer == -math.inf:
+            if stride > _FARTHEST:
+                return outer
+            if rejected(inner - stride):
+                outer = inner - stride
+            else:
+                inner, stride = inner - stride, stride * 2
+        for _ in range(_BISECTIONS):
+            middle = (outer + inner) / 2
+            outer, inner = (middle, inner) if rejected(middle) else (outer, middle)
+        return outer
+
+    def _take_stance(self) -> None:
+        """From the pairs so far: where the shift seems to be, how surely, and the least step."""
+        self.n += 1
+        changes = [change for change, _ in self._window]
+        by_order = [[c for c, order in self._window if order == sign] for sign in (1, -1)]
+        balanced = min(map(len, by_order)) >= 2
+        # Averaging the two orders cancels a position effect.
+        shift = sum(map(median, by_order)) / 2 if balanced else median(changes)
+        spread = median(abs(change - shift) for change in changes)
+        doubt = 2 * (spread + min(self._step, 1)) / math.sqrt(len(changes))
+        # On very quiet data, a step shorter than the margin gives a tighter interval.
+        least_step = min(self._step, 8 * spread + 0.1) if self.n > 2 else self._step
+        self._stance = (shift, doubt, least_step)
+        self.rough_shift = shift * self._unit
+
+    def _keep(self, pair: Outlook) -> None:
+        self._pairs.append(pair)
+        self._stances.append(self._stance)
+        if len(self._pairs) == _CHUNK_PAIRS:
+            self._chunks.append(self._open_chunk())
+            self._pairs, self._stances = [], []
+
+    def _open_chunk(self) -> tuple[Outlook, Floats]:
+        columns = ([getattr(p, f.name) for p in self._pairs] for f in fields(Outlook))
+        return Outlook(*map(np.concatenate, columns)), np.array(self._stances)
+
+    def _history(self, n: int) -> list[tuple[Outlook, Floats]]:
+        """The first `n` pairs and the stances taken before them, in chunks of bounded size."""
+        chunks = [*self._chunks, self._open_chunk()] if self._pairs else self._chunks
+        return [
+            (Outlook(*(getattr(pairs, f.name)[:left] for f in fields(Outlook))), stances[:left])
+            for left, (pairs, stances) in zip(range(n, 0, -_CHUNK_PAIRS), chunks, strict=False)
+        ]
+
+
+def _steps(
+    shifts: Floats | float,
+    directions: np.ndarray | int,
+    seeming_shift: Floats | float,
+    doubt: Floats | float,
+    least_step: Floats | float,
+) -> Floats:
+    """How far from each tested shift the bet puts the truth: further where it clearly is."""
+    return np.asarray(
+        directions * np.maximum(least_step, directions * (seeming_shift - shifts) - doubt)
+    )
+
+
+def _winnings(fit: Floats, mirrored_fit: Floats) -> Floats:
+    """The log of the factor on the wealth. The other order would swap the fits, so it is fair."""
+    return np.asarray(np.log1p(_STAKE * (fit - mirrored_fit) / (fit + mirrored_fit)))
