@@ -1,13 +1,34 @@
 """What every result can do: print itself, and become data, a page or figures."""
 
 from abc import ABC, abstractmethod
-from typing import Any
+from collections.abc import Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
+from harness.api.arguments import one_of
+from harness.errors import UsageError
 from harness.report import json_report, terminal
 from harness.report.document import Document
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from harness.report.junit import Case
+
+_FORMS = {
+    ".txt": "text",
+    ".json": "json",
+    ".md": "markdown",
+    ".html": "html",
+    ".xml": "junit",
+    ".csv": "csv",
+}
+
 
 class Presentable(ABC):
+    """Each format's libraries are imported only when it is asked for."""
+
     @abstractmethod
     def document(self, *, detailed: bool = False) -> Document:
         """The report. A detailed one has every table and the charts."""
@@ -16,6 +37,20 @@ class Presentable(ABC):
     def _data(self) -> Any:
         """A dataclass or mapping that holds the JSON report's fields."""
 
+    def _records(self) -> Sequence[Mapping[str, Any]]:
+        """The rows of the CSV report."""
+        from harness.report.spreadsheet import main_records
+
+        return main_records(self.to_dict())
+
+    def _cases(self) -> Sequence["Case"]:
+        """The cases of the JUnit report; unless overridden, the whole result is one."""
+        from harness.report.junit import Case
+
+        report = self.document()
+        text = terminal.render(report)
+        return [Case(report.title, "overall", self.exit_code, report.headline.text, text)]
+
     @property
     def exit_code(self) -> int:
         return 0
@@ -23,9 +58,56 @@ class Presentable(ABC):
     def to_dict(self) -> dict[str, Any]:
         return {"format": json_report.FORMAT, **json_report.jsonable(self._data())}
 
-    def render(self, form: str) -> str:
-        """The report as `json` or `text`."""
-        return json_report.render(self.to_dict()) if form == "json" else str(self)
+    def render(self, form: str, *, detailed: bool = False) -> str:
+        """The report as `text`, `json`, `markdown`, `html`, `junit` or `csv`.
+
+        `detailed` adds every table to text and Markdown; HTML always has them.
+        """
+        match one_of(form, list(_FORMS.values()), "report format"):
+            case "json":
+                return json_report.render(self.to_dict())
+            case "markdown":
+                from harness.report import markdown
+
+                return markdown.render(self.document(detailed=detailed))
+            case "html":
+                from harness.report import html
+
+                return html.render(self.document(detailed=True))
+            case "junit":
+                from harness.report import junit
+
+                return junit.render(self._cases())
+            case "csv":
+                from harness.report import spreadsheet
+
+                return spreadsheet.render(json_report.jsonable(self._records()))
+        return terminal.render(self.document(detailed=detailed)) + "\n"
+
+    def save(self, path: str | PathLike[str], form: str | None = None) -> None:
+        """Write a report, in the format that the file's ending names unless `form` is given."""
+        path = Path(path)
+        if not (form := form or _FORMS.get(path.suffix.lower())):
+            raise UsageError(f"{path}: end the name in one of {', '.join(_FORMS)}, or give `form`")
+        path.write_text(self.render(form), encoding="utf-8")
+
+    def figures(self) -> dict[str, "Figure"]:
+        """The HTML report's charts as matplotlib figures, by name."""
+        from harness.report import plots
+
+        return dict(plots.figures(self.document(detailed=True)))
+
+    def save_plots(self, folder: str | PathLike[str], form: str = "svg") -> list[Path]:
+        """Write each figure as an `svg` or `png` file, and return the files."""
+        from harness.report import plots
+
+        form = one_of(form, ["svg", "png"], "plot format")
+        return plots.save(self.document(detailed=True), Path(folder), form)
 
     def __repr__(self) -> str:
         return terminal.render(self.document())
+
+    def _repr_html_(self) -> str:
+        from harness.report import html
+
+        return html.fragment(self.document())

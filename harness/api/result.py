@@ -1,8 +1,8 @@
 """What `run`, `resume`, `compare` and `sample` return."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from harness.analysis.comparison import Comparison
 from harness.analysis.outcome import Outcome
@@ -12,6 +12,9 @@ from harness.report.context import Context
 from harness.report.document import Document
 from harness.report.pages.verdict import page
 from harness.report.verdict_data import verdict_data
+
+if TYPE_CHECKING:
+    from harness.report.junit import Case
 
 INTERRUPTED = 130
 
@@ -44,3 +47,14 @@ class Result(Presentable):
 
     def _data(self) -> Any:
         return verdict_data(self.outcome, self.context)
+
+    def _records(self) -> Sequence[Mapping[str, Any]]:
+        from harness.report.pages.verdict_exports import record
+
+        return [record(each) for each in self.comparisons] or super()._records()
+
+    def _cases(self) -> Sequence["Case"]:
+        from harness.report.pages.verdict_exports import cases
+
+        found = list(cases(self.outcome, self.context))
+        return [*found, *super()._cases()] if self.context.interrupted or not found else found

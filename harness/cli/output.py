@@ -1,43 +1,126 @@
 """The report options, and writing the reports that they ask for."""
 
 import argparse
+import io
+import os
 import sys
+import traceback
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from harness.errors import UsageError
+from harness.cli.targets import check_targets
+from harness.errors import HarnessError, UsageError
+from harness.report.plain import printable
 
 if TYPE_CHECKING:
     from harness.api.presentable import Presentable
 
-FORMS = ("json",)
+FORMS = {
+    "json": "every figure, for programs",
+    "markdown": "a summary for a pull-request comment",
+    "html": "one page with the plots, that works offline",
+    "junit": "test cases for a CI system",
+    "csv": "the main table, for a spreadsheet",
+}
+# These commands pass or fail nothing, or have nothing to draw.
+_NOT_OFFERED = {
+    "describe": ("junit",),
+    "plan": ("junit", "plots"),
+    "calibrate": ("junit",),
+    "bisect": ("junit",),
+}
+_MAX_SUMMARY_BYTES = 2**20  # GitHub drops the whole of a step's summary beyond this.
 
 
 def add_reports(parser: argparse.ArgumentParser) -> None:
+    left_out = _NOT_OFFERED.get(parser.prog.rpartition(" ")[2], ())
+    parser.set_defaults(**dict.fromkeys([*FORMS, "plots", "plot_format"]))
     group = parser.add_argument_group("reports (with - as FILE, standard output holds it alone)")
-    for form in FORMS:
-        group.add_argument(f"--{form}", metavar="FILE", help=f"write a {form} report")
+    for form, purpose in FORMS.items():
+        if form not in left_out:
+            group.add_argument(f"--{form}", metavar="FILE", help=purpose)
+    if "plots" not in left_out:
+        group.add_argument("--plots", metavar="DIR", help="each plot as a file of its own")
+        group.add_argument("--plot-format", choices=("svg", "png"), help="of those files (svg)")
     group.add_argument("-v", "--verbose", action="store_true", help="show every table and check")
 
 
-def check_reports(args: argparse.Namespace) -> None:
+def check_reports(args: argparse.Namespace, extra: Sequence[str] = ()) -> None:
     """Refuse reports that cannot be written. Call it before any work is done."""
-    for form in FORMS:
-        target = getattr(args, form)
-        if target not in (None, "-") and not Path(target).parent.is_dir():
-            raise UsageError(f"--{form} {target}: there is no such folder")
+    if args.plot_format and args.plots is None:
+        raise UsageError("--plot-format needs --plots DIR")
+    named = [(f"--{form}", target) for form, target in _targets(args).items()]
+    check_targets(args, [*named, *(("the export to", target) for target in extra)])
 
 
-def emit(result: "Presentable", args: argparse.Namespace) -> int:
-    """Write every report that was asked for, and return the exit code."""
+def emit(
+    result: "Presentable",
+    args: argparse.Namespace,
+    extra: Mapping[str, Callable[[], str]] | None = None,
+) -> int:
+    """Write every report that was asked for, and return the exit code.
+
+    `extra` maps further targets to what renders them.
+    """
     from harness.report import terminal
 
-    targets = {form: getattr(args, form) for form in FORMS if getattr(args, form)}
-    if "-" not in targets.values():
-        terminal.show(result.document(detailed=args.verbose), sys.stdout)
-    for form, target in targets.items():
-        if target == "-":
-            sys.stdout.write(result.render(form))
+    renderers: list[tuple[str, Callable[[], str]]] = [
+        (target, partial(result.render, form, detailed=args.verbose))
+        for form, target in _targets(args).items()
+    ]
+    renderers += (extra or {}).items()
+    jobs: list[tuple[str, Callable[[], object]]] = [
+        (target, partial(_write, target, render)) for target, render in renderers
+    ]
+    if args.plots:
+        jobs.append((args.plots, partial(result.save_plots, args.plots, args.plot_format or "svg")))
+    on_stdout = next((render for target, render in renderers if target == "-"), None)
+    try:
+        if on_stdout:
+            if isinstance(sys.stdout, io.TextIOWrapper):
+                sys.stdout.reconfigure(encoding="utf-8")
+            sys.stdout.write(on_stdout())
         else:
-            Path(target).write_text(result.render(form), encoding="utf-8")
-    return result.exit_code
+            terminal.show(result.document(detailed=args.verbose), sys.stdout)
+        sys.stdout.flush()
+    finally:  # A closed pipe must not lose the files.
+        written = [_attempt(target, job) for target, job in jobs if target != "-"]
+        summary = os.environ.get("GITHUB_STEP_SUMMARY")
+        if summary and summary != args.markdown:
+            _attempt(summary, partial(_add_to_summary, Path(summary), result))
+    return result.exit_code if all(written) else max(result.exit_code, HarnessError.exit_code)
+
+
+def _targets(args: argparse.Namespace) -> dict[str, str]:
+    return {form: target for form in FORMS if (target := getattr(args, form)) is not None}
+
+
+def _write(target: str, render: Callable[[], str]) -> None:
+    path = Path(target)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(render(), encoding="utf-8")
+
+
+def _add_to_summary(path: Path, result: "Presentable") -> None:
+    report = f"\n{result.render('markdown')}".encode()
+    with path.open("ab") as file:
+        if file.tell() + len(report) > _MAX_SUMMARY_BYTES:
+            raise HarnessError("the job summary is full")
+        file.write(report)
+
+
+def _attempt(target: str, job: Callable[[], object]) -> bool:
+    try:
+        job()
+    except OSError as error:
+        why = error.strerror or str(error)
+    except HarnessError as error:
+        why = str(error)
+    except Exception:
+        why = traceback.format_exc()
+    else:
+        return True
+    print(printable(f"harness: cannot write {target}: {why}"), file=sys.stderr)
+    return False

@@ -12,7 +12,7 @@ Role = Literal["first", "second", "third", "fourth", "good", "bad", "unsure", "m
 class Axis:
     """Values are in `unit`: a base unit, "%" for fractions, or nothing.
 
-    With `names`, position i is labelled names[i].
+    With `names`, position i is labelled names[i]; named rows count from the top.
     """
 
     label: str = ""
@@ -23,9 +23,12 @@ class Axis:
 
 @dataclass(frozen=True)
 class Series:
-    """A band fills from `low` to `high` in y. Intervals are whiskers from `low` to `high` in x."""
+    """A band fills from `low` to `high` in y.
 
-    kind: Literal["line", "step", "points", "bars", "band", "intervals"]
+    Intervals are whiskers from `low` to `high` in x, and strips shade as much of each named row.
+    """
+
+    kind: Literal["line", "step", "points", "bars", "band", "intervals", "strips"]
     x: Sequence[float]
     y: Sequence[float]
     role: Role = "first"
@@ -55,3 +58,8 @@ class Chart:
     series: Sequence[Series]
     guides: Sequence[Guide] = ()
     wide: bool = False
+
+    def legend(self) -> list[Series]:
+        """One series for each label. A lone label is left out, since it tells nothing apart."""
+        labelled = {series.label: series for series in self.series if series.label}
+        return list(labelled.values()) if len(labelled) > 1 else []

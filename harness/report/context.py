@@ -4,8 +4,15 @@ import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
+from harness.analysis.comparison import Comparison
 from harness.analysis.outcome import Outcome
 from harness.model import Caveat, Experiment
+
+
+def still_open(outcome: Outcome) -> list[Comparison]:
+    """A gate asks only about regressions, so it has no use for more runs where none is left."""
+    gate = outcome.decision.alternative == "worse"
+    return [c for c in outcome.deciding if c.needs_more and not (gate and c.regression_ruled_out)]
 
 
 @dataclass(frozen=True)
@@ -19,7 +26,7 @@ class Context:
 
     def next_command(self, outcome: Outcome) -> str | None:
         """The command that would settle what is open."""
-        more = [each.more_replications or 0 for each in outcome.deciding if each.needs_more]
+        more = [each.more_replications or 0 for each in still_open(outcome)]
         if self.folder and (more or self.unfinished):
             folder = str(self.folder)
             words = ["harness", "resume", f"./{folder}" if folder.startswith("-") else folder]

@@ -6,8 +6,9 @@ is the one place where users' text is made safe.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Literal
 
 from harness.report.chart import Chart
@@ -17,10 +18,11 @@ Tone = Literal["plain", "good", "bad", "unsure", "muted"]
 
 @dataclass(frozen=True)
 class Text:
-    """A paragraph, or a table cell with a tone."""
+    """A paragraph, or a table cell with a tone. `shade`, from 0 to 1, darkens a cell."""
 
     text: str
     tone: Tone = "plain"
+    shade: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,11 @@ class Gauge:
     margin: float
     reach: float
     tone: Tone = "plain"
+    directions: tuple[str, str] = ("", "")  # What left and right mean.
+
+    def position(self, value: float) -> float:
+        """From -1 at the left edge to 1 at the right."""
+        return max(-1.0, min(1.0, value / self.reach))
 
 
 @dataclass(frozen=True)
@@ -52,17 +59,36 @@ class Table:
     fold_from: int | None = None  # Where the format can fold, rows from here on start hidden.
     fold_title: str = ""
 
+    def without_gauges(self) -> Table:
+        gauges = {i for row in self.rows for i, cell in enumerate(row) if isinstance(cell, Gauge)}
+        kept = [i not in gauges for i in range(len(self.align))]
+        return replace(
+            self,
+            header=list(compress(self.header, kept)),
+            rows=[list(compress(row, kept)) for row in self.rows],
+            align="".join(compress(self.align, kept)),
+        )
+
+
+@dataclass(frozen=True)
+class Figures:
+    """Charts that are built only for a format that draws them. The terminal shows `instead`."""
+
+    build: Callable[[], Iterable[Chart]]
+    instead: Gauge | None = None
+
 
 @dataclass(frozen=True)
 class Section:
-    """A `folded` section starts closed where the format can fold."""
+    """A `folded` section starts closed where the format can fold, with its `gist` in view."""
 
     title: str
     blocks: Sequence[Block]
     folded: bool = False
+    gist: Text | None = None
 
 
-Block = Text | Gauge | Code | Table | Chart | Section
+Block = Text | Gauge | Code | Table | Chart | Figures | Section
 
 
 @dataclass(frozen=True)
@@ -74,12 +100,19 @@ class Document:
     blocks: Sequence[Block]
 
     def charts(self) -> list[Chart]:
-        return list(_charts(self.blocks))
+        return [chart for _, chart in placed_charts(self.blocks)]
 
 
-def _charts(blocks: Sequence[Block]) -> Iterator[Chart]:
+def with_charts(blocks: Sequence[Block]) -> Iterator[Block]:
+    """The blocks, with `Figures` built."""
     for block in blocks:
+        yield from block.build() if isinstance(block, Figures) else [block]
+
+
+def placed_charts(blocks: Sequence[Block], section: str = "") -> Iterator[tuple[str, Chart]]:
+    """Each chart, with the title of the section that it is in."""
+    for block in with_charts(blocks):
         if isinstance(block, Chart):
-            yield block
+            yield section, block
         elif isinstance(block, Section):
-            yield from _charts(block.blocks)
+            yield from placed_charts(block.blocks, block.title)

@@ -25,15 +25,15 @@ def thinned(n: int) -> NDArray[np.int64]:
 
 
 def ecdf_chart(samples: Mapping[str, Floats], unit: str) -> Chart:
-    series = []
+    series, (limits, note) = [], _bulk(samples)
     for label, values, role in _drawable(samples):
         kept = thinned(len(values))
         x, y = np.sort(values)[kept].tolist(), ((kept + 1) / len(values)).tolist()
         series.append(Series("step", [x[0], *x], [0.0, *y], role, label))
     return Chart(
         "Cumulative distribution",
-        "A curve further left has smaller values; a steeper one has less spread.",
-        Axis("value", unit),
+        "A curve further left has smaller values; a steeper one has less spread." + note,
+        Axis("value", unit, limits=limits),
         Axis("share at or below", "%", limits=(0, 1)),
         series,
     )
@@ -41,6 +41,9 @@ def ecdf_chart(samples: Mapping[str, Floats], unit: str) -> Chart:
 
 def histogram_chart(samples: Mapping[str, Floats], unit: str) -> Chart:
     """Bars stand at the centres of bins of one width, which all the samples share."""
+    limits, note = _bulk(samples)
+    if limits:
+        samples = {label: values.clip(*limits) for label, values in samples.items()}
     drawable = list(_drawable(samples))
     series = []
     if drawable:
@@ -57,7 +60,7 @@ def histogram_chart(samples: Mapping[str, Floats], unit: str) -> Chart:
             series.append(Series("bars", centres, shares.tolist(), role, label))
     return Chart(
         "Histogram",
-        "Two humps mean two kinds of run; a long tail means occasional extremes.",
+        "Two humps mean two kinds of run; a long tail means occasional extremes." + note,
         Axis("value", unit),
         Axis("share of values", "%"),
         series,
@@ -97,6 +100,22 @@ def _drawable(samples: Mapping[str, Floats]) -> Iterator[tuple[str, Floats, Role
     for index, (label, values) in enumerate(samples.items()):
         if len(values):
             yield label, values, role_of(index)
+
+
+def _bulk(samples: Mapping[str, Floats]) -> tuple[tuple[float, float] | None, str]:
+    """The range to show where a stall would squeeze all else into a line, and a note of it."""
+    scale = magnitude(*samples.values())
+    ordered = [np.sort(values) / scale for values in samples.values() if len(values)]
+    low = float(min((values[len(values) // 15] for values in ordered), default=0))
+    high = float(max((values[-1 - len(values) // 15] for values in ordered), default=0))
+    low, high = low - 1.5 * (high - low), high + 1.5 * (high - low)
+    beyond = sum(int(((values < low) | (values > high)).sum()) for values in ordered)
+    if low == high or not beyond:
+        return None, ""
+    low = max(low, min(values[0] for values in ordered))
+    high = min(high, max(values[-1] for values in ordered))
+    note = f" {beyond:,} far-off {'value is' if beyond == 1 else 'values are'} drawn at the edge."
+    return (low * scale, high * scale), note
 
 
 def _extremes(values: Floats) -> NDArray[np.int64]:

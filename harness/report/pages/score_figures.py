@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from harness.report.chart import Axis, Chart, Series
-from harness.report.document import Table
+from harness.report.document import Table, Text
 from harness.report.pages.distribution import MAX_POINTS, role_of
 from harness.stats.classifiers import Counts, RocCurve
 
@@ -30,7 +30,8 @@ def roc_chart(curves: Mapping[str, RocCurve], title: str = "ROC curve") -> Chart
 
 def confusion_table(counts: Counts | Sequence[Sequence[int]], labels: Sequence[str]) -> Table:
     """Rows are the true classes and columns the predicted ones, both in the order of `labels`."""
-    rows = [
-        [label, *(f"{count:,}" for count in row)] for label, row in zip(labels, counts, strict=True)
+    rows: list[list[str | Text]] = [
+        [label, *(Text(f"{count:,}", shade=count / max(sum(row), 1)) for count in row)]
+        for label, row in zip(labels, counts, strict=True)
     ]
     return Table(["true \\ predicted", *labels], rows, "l" + "r" * len(labels))

@@ -1,16 +1,28 @@
 """The report of `run`, `resume` and `compare`: the verdict, the evidence, and what to do next."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 from harness.analysis.comparison import Comparison
 from harness.analysis.outcome import Outcome
 from harness.model import Verdict
-from harness.readers.source import some
-from harness.report.context import Context
-from harness.report.document import Block, Code, Document, Section, Text
+from harness.names import some
+from harness.report.context import Context, still_open
+from harness.report.document import Block, Code, Document, Figures, Section, Text
+from harness.report.pages import verdict_charts as charts
 from harness.report.pages import verdict_tables as tables
-from harness.report.pages.verdict_words import headline, sentence, signed, span
+from harness.report.pages.verdict_setup import setup
+from harness.report.pages.verdict_words import (
+    directions,
+    headline,
+    metric_name,
+    sentence,
+    signed,
+    span,
+    standing,
+    tone,
+)
 from harness.units import format_duration, format_percent
 
 _MOST_NOTES = 8
@@ -20,46 +32,67 @@ _MORE_THAN_ANYONE_RUNS = 100_000
 def page(outcome: Outcome, context: Context, detailed: bool) -> Document:
     deciding = outcome.deciding
     single = len(deciding) == 1 and not outcome.rankings
-    blocks = list(_evidence(deciding[0], outcome, detailed) if single else _overview(outcome))
+    blocks: list[Block] = []
+    if single or detailed:
+        gauge = tables.gauge(deciding[0]) if single else None
+        blocks.append(Figures(partial(charts.forest, deciding), gauge))
+    blocks += _evidence(deciding[0], outcome, detailed) if single else _overview(outcome)
     blocks += _others(outcome, detailed)
     blocks += _caveats(outcome, context, detailed)
     blocks += _next_step(outcome, context)
-    if detailed and not single:
-        label = tables.labeller(deciding)
-        blocks += [
-            Section(label(each), list(_details(each, outcome)), folded=True)
-            for each in tables.worst_first(deciding)
-            if each.change
-        ]
+    if detailed:
+        blocks += _closer_look(outcome, single=single)
+        blocks += setup(context.experiment) if context.experiment else ()
     if context.folder:
         blocks.append(Text(f"The runs are stored in {context.folder}", "muted"))
     title = context.experiment.name if context.experiment else "comparison"
     return Document(title, headline(outcome), blocks)
 
 
-def _details(each: Comparison, outcome: Outcome) -> Iterator[Block]:
-    yield Text(sentence(each, outcome.decision.confidence))
-    yield from _evidence(each, outcome, detailed=True)
+def _closer_look(outcome: Outcome, *, single: bool) -> Iterator[Block]:
+    measured = [(each, each.change) for each in tables.worst_first(outcome.deciding) if each.change]
+    label, sections = tables.labeller(outcome.deciding), []
+    for each, change in measured:
+        figures = Figures(partial(charts.evidence, each))
+        checks = Section("Tests and checks", [tables.tests(each)], folded=True)
+        if single:
+            yield from (figures, checks)
+            continue
+        blocks = [
+            Text(sentence(each, outcome.decision.confidence)),
+            *_evidence(each, outcome, detailed=True),
+        ]
+        gist = Text(f"{standing(each)}, {signed(change.estimate)}", tone(each))
+        sections.append(Section(label(each), [*blocks, figures, checks], folded=True, gist=gist))
+    if sections:
+        yield Section("Each comparison, worst first", sections)
+    for sample in outcome.lone:
+        if sample.decides and sample.n > 1:
+            figures = Figures(partial(charts.lone, sample))
+            title = ", ".join(filter(None, (sample.benchmark, sample.variant, sample.metric.name)))
+            yield Section(title, [figures], folded=len(outcome.lone) > 5 or bool(measured))
 
 
 def _evidence(each: Comparison, outcome: Outcome, detailed: bool) -> Iterator[Block]:
     if not each.change:
         return
-    yield from filter(None, (tables.gauge(each), tables.sides(each)))
+    if sides := tables.sides(each):
+        yield sides
     yield tables.methods(each, detailed=detailed)
-    note = f"This interval decides because {each.reason}."
+    note = f"The first interval decides because {each.reason}."
     if each.statistic == "typical":
         shape = next((check for check in each.evidence.checks if "QQ" in check.name), None)
         note = ""
         if shape and shape.statistic is not None:
-            note = f"The differences' QQ plot is {'straight' if shape.passed else 'not straight'}. "
+            note = "The noise is bell-shaped (its QQ plot is straight). "
+            if not shape.passed:
+                note = "The noise is not bell-shaped (its QQ plot is not straight), which the"
+                note += " first interval allows for. "
         if each.regression_ruled_out:
             unseen = 1 - (1 - outcome.decision.confidence) ** (1 / each.n[1])
             note += f"A stall in under {format_percent(unseen)} of runs could have gone unseen."
     if note:
         yield Text(note.strip(), "muted")
-    if detailed:
-        yield tables.tests(each)
 
 
 def _overview(outcome: Outcome) -> Iterator[Block]:
@@ -67,6 +100,7 @@ def _overview(outcome: Outcome) -> Iterator[Block]:
     one_ranking = len(outcome.rankings) == 1
     just_ranked = one_ranking and len({(c.benchmark, c.metric.name) for c in deciding}) == 1
     if deciding and not just_ranked:
+        yield Text(_key(deciding), "muted")
         yield tables.overview(deciding)
     for mean in outcome.suite_means():
         yield Text(
@@ -82,6 +116,19 @@ def _overview(outcome: Outcome) -> Iterator[Block]:
         if fresh := ranking.confirmation:
             blocks.append(Text(f"On fresh runs: {sentence(fresh, outcome.decision.confidence)}"))
         yield Section(f"Ranking {ranking.benchmark}".strip(), blocks, folded=not one_ranking)
+
+
+def _key(deciding: Sequence[Comparison]) -> str:
+    """What the overview's changes are of, which its rows leave out where all agree."""
+
+    def shared(names: set[str], otherwise: str) -> str:
+        return names.pop() if len(names) == 1 else otherwise
+
+    old = shared({each.baseline for each in deciding}, "the baseline")
+    new = shared({each.candidate for each in deciding}, "each candidate")
+    metric = shared({f" in {metric_name(each.metric)}" for each in deciding}, "")
+    rise = shared({f"; + is {directions(each.metric)[1]}" for each in deciding}, "")
+    return f"Change{metric} from {old} to {new}{rise}."
 
 
 def _others(outcome: Outcome, detailed: bool) -> Iterator[Block]:
@@ -122,11 +169,9 @@ def _caveats(outcome: Outcome, context: Context, detailed: bool) -> Iterator[Blo
 
 def _next_step(outcome: Outcome, context: Context) -> Iterator[Block]:
     command = context.next_command(outcome)
-    open_ones = [each for each in outcome.deciding if each.needs_more and each.more_replications]
+    open_ones = [each for each in still_open(outcome) if each.more_replications]
     if context.unfinished:
         yield Text("The experiment was interrupted. To finish it:", "unsure")
-    elif open_ones and outcome.decision.alternative == "worse" and outcome.regression_ruled_out:
-        return
     elif open_ones:
         most = max(open_ones, key=lambda each: each.more_replications or 0)
         more = most.more_replications or 0

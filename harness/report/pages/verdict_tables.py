@@ -5,9 +5,18 @@ from collections.abc import Callable, Sequence
 
 from harness.analysis.comparison import Comparison
 from harness.analysis.ranking import Ranking
-from harness.model import Sample, Verdict
+from harness.model import Sample
 from harness.report.document import Gauge, Table, Text
-from harness.report.pages.verdict_words import TONES, badness, plural, signed, span, statistic_name
+from harness.report.pages.verdict_words import (
+    directions,
+    metric_name,
+    severity,
+    signed,
+    span,
+    standing,
+    statistic_name,
+    tone,
+)
 from harness.stats.estimate import Estimate
 from harness.stats.means import mean_interval, moments
 from harness.stats.quantiles import quantile
@@ -21,8 +30,7 @@ _OVERLAP = {
 
 
 def worst_first(comparisons: Sequence[Comparison]) -> list[Comparison]:
-    order = list(Verdict)
-    return sorted(comparisons, key=lambda each: (order.index(each.verdict), -badness(each)))
+    return sorted(comparisons, key=severity)
 
 
 def labeller(comparisons: Sequence[Comparison]) -> Callable[[Comparison], str]:
@@ -49,7 +57,8 @@ def gauge(each: Comparison, reach: float | None = None) -> Gauge | None:
         return None
     ends = [abs(end) for end in (change.estimate, change.low, change.high) if math.isfinite(end)]
     reach = reach or 1.1 * max(1.5 * each.margin, min(max(ends, default=0), 1e6))
-    return Gauge(change.estimate, change.low, change.high, each.margin, reach, TONES[each.verdict])
+    interval = change.estimate, change.low, change.high
+    return Gauge(*interval, each.margin, reach, tone(each), directions(each.metric))
 
 
 def overview(comparisons: Sequence[Comparison]) -> Table:
@@ -60,19 +69,20 @@ def overview(comparisons: Sequence[Comparison]) -> Table:
             signed(each.change.estimate) if each.change else "",
             span(each.change) if each.change else "",
             gauge(each, 3.5 * each.margin) or "",
-            Text(each.verdict + " (stalls)" * each.by_stalls, TONES[each.verdict]),
+            Text(standing(each) + " (stalls)" * each.by_stalls, tone(each)),
         ]
         for each in ordered
     ]
     margins = {each.margin for each in comparisons}
     scale = f"margin ±{format_setting(min(margins))}" if len(margins) == 1 else "own margins"
-    unchanged = sum(each.verdict == Verdict.EQUIVALENT for each in ordered)
+    unchanged = sum(tone(each) == "plain" for each in ordered)
     return Table(
         ["", "change", "interval", scale, "verdict"],
         rows,
         "lrlll",
         fold_from=len(rows) - unchanged if unchanged else None,
-        fold_title=plural(unchanged, "unchanged comparison"),
+        fold_title=f"{unchanged:,} unchanged"
+        + " or better" * any(standing(c) != c.verdict for c in ordered),
     )
 
 
@@ -96,7 +106,7 @@ def sides(each: Comparison) -> Table | None:
         ]
         for name, s in named
     ]
-    return Table([each.metric.name, "median", "mean", "sd", "min", "max"], rows, "lrrrrr")
+    return Table([metric_name(each.metric), "median", "mean", "sd", "min", "max"], rows, "lrrrrr")
 
 
 def methods(each: Comparison, *, detailed: bool) -> Table:
@@ -163,7 +173,7 @@ def tests(each: Comparison) -> Table:
 
 def ranks(ranking: Ranking, deciding: Sequence[Comparison]) -> Table:
     verdicts = {
-        each.candidate: Text(each.verdict, TONES[each.verdict])
+        each.candidate: Text(standing(each), tone(each))
         for each in deciding
         if (each.benchmark, each.metric) == (ranking.benchmark, ranking.metric)
     }

@@ -6,16 +6,15 @@ from collections.abc import Callable
 from functools import partial
 
 from harness.analysis.comparison import Comparison
-from harness.analysis.intervals import quantile_of
 from harness.analysis.outcome import Outcome
 from harness.analysis.ranking import Ranking
-from harness.model import Metric, Verdict
+from harness.model import BUILT_IN_METRICS, Metric, Verdict
 from harness.report.document import Text, Tone
 from harness.stats.estimate import Estimate
 from harness.stats.quantiles import quantile
-from harness.units import SECONDS, format_percent, format_quantity, format_setting
+from harness.units import SECONDS, format_percent, format_quantity, format_setting, quantile_of
 
-TONES: dict[Verdict, Tone] = {
+_TONES: dict[Verdict, Tone] = {
     Verdict.FAILED: "bad",
     Verdict.WORSE: "bad",
     Verdict.INCONCLUSIVE: "unsure",
@@ -26,17 +25,40 @@ _STATISTICS = {"typical": "typical run", "geometric": "geometric mean"}
 _IN_TIMES_FROM = 2.0  # "3 times faster" is plainer than "67% faster".
 
 
+def passes(each: Comparison) -> bool:
+    return each.regression_ruled_out and each.verdict not in (Verdict.WORSE, Verdict.FAILED)
+
+
+def standing(each: Comparison) -> str:
+    """The verdict, but "inconclusive" would alarm where only the size of a gain is open."""
+    return (
+        "same or better" if each.verdict == Verdict.INCONCLUSIVE and passes(each) else each.verdict
+    )
+
+
+def tone(each: Comparison) -> Tone:
+    return _TONES[each.verdict] if standing(each) == each.verdict else "plain"
+
+
+def directions(metric: Metric) -> tuple[str, str]:
+    """What a fall and a rise are called."""
+    if metric.unit.partition("/")[0] == SECONDS and metric.better == "lower":
+        return "faster", "slower"
+    return ("better", "worse") if metric.better == "lower" else ("worse", "better")
+
+
 def headline(outcome: Outcome) -> Text:
     deciding, verdict = outcome.deciding, outcome.verdict
     if verdict is None:
         return Text(_lone_sentence(outcome))
     confidence = outcome.decision.confidence
+    mood = "good" if all(map(passes, deciding)) else _TONES[verdict]
     one_benchmark = len({(each.benchmark, each.metric.name) for each in deciding}) == 1
     if one_benchmark and outcome.rankings and verdict != Verdict.FAILED:
-        return Text(_ranking_sentence(outcome.rankings[0], deciding, confidence), TONES[verdict])
+        return Text(_ranking_sentence(outcome.rankings[0], deciding, confidence), mood)
     if len(deciding) == 1:
-        return Text(sentence(deciding[0], confidence), TONES[verdict])
-    return Text(_suite_sentence(outcome, verdict), TONES[verdict])
+        return Text(sentence(deciding[0], confidence), mood)
+    return Text(_suite_sentence(outcome, verdict), mood)
 
 
 def sentence(each: Comparison, confidence: float) -> str:
@@ -63,7 +85,7 @@ def sentence(each: Comparison, confidence: float) -> str:
     if each.verdict == Verdict.INCONCLUSIVE:
         if each.regression_ruled_out:
             worse = _adjective(each.metric, rise=each.metric.better == "lower")
-            claim = f"{new} is not {margin} {worse} than {old}{scope}, and may be better"
+            claim = f"{new} is at most {margin} {worse} than {old}{scope}, and may be better"
         else:
             claim = f"It is too early to tell {new} from {old}{scope}"
         return f"{claim} ({span(change)}, {basis})."
@@ -103,6 +125,11 @@ def count(each: Comparison) -> str:
     return plural(old, each.units_name.removesuffix("s")) + ("" if each.paired else " a side")
 
 
+def metric_name(metric: Metric) -> str:
+    is_clock = metric in BUILT_IN_METRICS and metric.unit == SECONDS
+    return metric.name + " time" * is_clock
+
+
 def statistic_name(each: Comparison) -> str:
     return _STATISTICS.get(each.statistic, each.statistic)
 
@@ -112,9 +139,8 @@ def plural(n: int, noun: str) -> str:
 
 
 def _adjective(metric: Metric, *, rise: bool) -> str:
-    if metric.unit.partition("/")[0] == SECONDS and metric.better == "lower":
-        return "slower" if rise else "faster"
-    return "higher" if rise else "lower"
+    words = directions(metric)
+    return (words if "faster" in words else ("lower", "higher"))[bool(rise)]
 
 
 def _size(each: Comparison, change: Estimate, *, as_times: bool) -> tuple[str, str]:
@@ -141,7 +167,8 @@ def _suite_sentence(outcome: Outcome, verdict: Verdict) -> str:
     deciding = outcome.deciding
     counts = Counter(each.verdict for each in deciding)
     total = plural(len(deciding), "comparison")
-    tally = ", ".join(f"{counts[each]} {each}" for each in Verdict if counts[each])
+    words = Counter(map(standing, sorted(deciding, key=severity)))
+    tally = ", ".join(f"{n} {word}" for word, n in words.items())
     if verdict == Verdict.FAILED:
         return f"{counts[verdict]} of {total} failed ({tally})."
     if verdict == Verdict.WORSE:
@@ -155,6 +182,12 @@ def _suite_sentence(outcome: Outcome, verdict: Verdict) -> str:
         return f"No regression in {total} ({tally}; {level})."
     open_ones = sum(not each.regression_ruled_out for each in deciding)
     return f"It is too early to rule out a regression in {open_ones} of {total} ({tally})."
+
+
+def severity(each: Comparison) -> tuple[int, float]:
+    """Sorts the worst first, and what is unchanged last."""
+    order = ["failed", "worse", "inconclusive", "better", "same or better", "equivalent"]
+    return order.index(standing(each)), -badness(each)
 
 
 def badness(each: Comparison) -> float:

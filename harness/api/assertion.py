@@ -1,0 +1,35 @@
+"""`harness.assert_no_regression`: a gate for a test suite."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from harness.api.result import Result
+from harness.api.sample import sample
+from harness.errors import UsageError
+from harness.measure.callables import Measurement
+from harness.model import Verdict
+
+
+def assert_no_regression(subject: Result | Mapping[str, Measurement], **options: Any) -> Result:
+    """Fail, with the report as the message, unless a regression is ruled out.
+
+    `subject` is a result, or else functions and options for `harness.sample`, which then stops as
+    soon as a regression is ruled out. With `fail_on="worse"`, an open question passes.
+    """
+    __tracebackhide__ = True  # pytest then points at the caller's line.
+    if isinstance(subject, Mapping):
+        result = sample(subject, **{"alternative": "worse", **options})
+    elif not isinstance(subject, Result):
+        raise UsageError("give the result of run, compare or sample, or functions by name")
+    elif options:
+        raise UsageError(
+            f"the result is decided; give {', '.join(options)} to the call that made it"
+        )
+    else:
+        result = subject
+    if result.verdict is None:
+        raise UsageError("nothing was compared, so no regression can be ruled out")
+    # `fail_on="never"` must not make an assertion that cannot fail.
+    if result.exit_code or result.verdict == Verdict.WORSE:
+        raise AssertionError(str(result))
+    return result

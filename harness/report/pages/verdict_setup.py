@@ -1,0 +1,33 @@
+"""How an experiment was made: the host, the spec, and the command that repeats it."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from harness.model import Experiment
+from harness.report.document import Block, Code, Section, Table
+from harness.report.json_report import jsonable
+
+
+def setup(experiment: Experiment) -> Iterator[Block]:
+    facts = {"started": experiment.started, "seed": experiment.design.seed}
+    facts |= {"commit": experiment.commit}
+    facts |= {f"commit of {name}": commit for name, commit in experiment.commits.items()}
+    if experiment.host:
+        yield Section("Host", [_table(experiment.host)])
+    yield Section("Experiment", [_table({**facts, **experiment.versions})])
+    if experiment.spec:
+        import yaml
+
+        spec = yaml.safe_dump(jsonable(experiment.spec), sort_keys=False, allow_unicode=True)
+        yield Section("Spec", [Code(spec)])
+    if experiment.command:
+        yield Section("To repeat it", [Code(experiment.command)])
+
+
+def _table(facts: Mapping[str, Any]) -> Table:
+    rows = [
+        [name, ", ".join(map(str, value)) if isinstance(value, list | tuple) else str(value)]
+        for name, value in facts.items()
+        if value not in (None, "")
+    ]
+    return Table([], rows, "ll")
