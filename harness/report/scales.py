@@ -12,7 +12,7 @@ from harness.report.plain import one_line
 from harness.stats.estimate import Floats
 from harness.units import base_unit, format_quantity
 
-_LARGEST = 1e300  # Ranges of such values still have a finite width.
+LARGEST = 1e300  # Ranges of such values still have a finite width.
 _SMALLEST = 1e-290
 _PADDING = 0.04
 _LABEL_ROOM = 40  # Characters that fit side by side under a narrow chart.
@@ -84,7 +84,7 @@ def _shortened(name: str) -> str:
 
 def _numeric(axis: Axis, values: Sequence[float], *, from_zero: bool = False) -> Scale:
     finite = [float(value) for value in axis.limits or values if math.isfinite(value)] or [0.0]
-    low, high = (min(max(end, -_LARGEST), _LARGEST) for end in (min(finite), max(finite)))
+    low, high = (min(max(end, -LARGEST), LARGEST) for end in (min(finite), max(finite)))
     size = max(abs(low), abs(high))
     if high - low <= max(size * 1e-9, _SMALLEST):
         room = size / 100 if size > _SMALLEST else 0.01 if axis.unit else 1.0

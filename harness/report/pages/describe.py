@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from harness.analysis.describe import Description, Descriptions, labels_of
 from harness.analysis.describe_request import BOOTSTRAPS, NEXT, Interval, Request
-from harness.report.document import Block, Document, Section, Table, Text
+from harness.report.document import Block, Document, Figures, Section, Table, Text
 from harness.report.pages import describe_details as details
 from harness.report.pages.describe_words import figure, name_of, percent, span
 from harness.units import format_setting
@@ -64,6 +65,8 @@ def _headline(sample: Description, request: Request) -> str:
 
 def _one(sample: Description, request: Request, detailed: bool) -> list[Block]:
     blocks: list[Block] = [Text(sample.reason)] if sample.lead else []
+    if detailed:
+        blocks.append(Figures(partial(details.charts, sample)))
     names = dict.fromkeys([*request.statistics, *_SHOWN])
     if request.method in BOOTSTRAPS:
         names |= {i.statistic: None for i in sample.intervals if i.method == request.method}

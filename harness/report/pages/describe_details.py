@@ -47,6 +47,10 @@ def sections(sample: Description) -> Iterator[Block]:
         yield Section("Checks", [Table(["", "", "statistic", "p", "method"], rows, "llrrl")])
     if len(sample.values) and sample.successes is None:
         yield Section("Summaries", list(_summaries(sample)))
+
+
+def charts(sample: Description) -> Iterator[Chart]:
+    if len(sample.values) and sample.successes is None:
         named = {sample.variant: sample.values}
         yield distribution.histogram_chart(named, sample.unit)
         yield distribution.ecdf_chart(named, sample.unit)

@@ -25,12 +25,12 @@ def page(result: Scores, detailed: bool) -> Document:
         header = [f"against {systems[0].name}", "", "difference", "verdict"]
         blocks.append(Table(header, list(map(_matchup_row, matchups)), "llll"))
     blocks += _advice(result)
+    if detailed and (curves := {system.name: system.roc for system in systems if system.roc}):
+        blocks.append(roc_chart(curves))
     small = len(systems) <= _SCREEN_SYSTEMS and len(result.classes) <= _SCREEN_CLASSES
     for system in systems:
         if system.errors is not None and (detailed or small):
             blocks.append(Section(system.name, list(_errors(system, detailed))))
-    if detailed and (curves := {system.name: system.roc for system in systems if system.roc}):
-        blocks.append(roc_chart(curves))
     blocks += [Text(caveat.message, "unsure") for caveat in result.caveats]
     return Document("Scores", _headline(result), blocks)
 

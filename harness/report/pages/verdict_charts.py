@@ -13,7 +13,8 @@ from harness.report.chart import Axis, Chart, Guide, Role, Series
 from harness.report.pages import distribution
 from harness.report.pages.verdict_tables import labeller, worst_first
 from harness.report.pages.verdict_words import directions, metric_name, standing, tone
-from harness.stats.estimate import Estimate
+from harness.report.scales import LARGEST
+from harness.stats.estimate import Estimate, Floats
 from harness.units import format_setting
 
 _LOOKS = 14
@@ -68,7 +69,7 @@ def evidence(each: Comparison) -> Iterator[Chart]:
     yield replace(in_order, title="Runs in time order", x=_count_axis(each), y=value)
     if data.paired:
         yield _differences(each, data)
-        samples = {"the differences": data.differences * data.scale}
+        samples = {"the differences": _in_units(data.differences, data)}
     for name, values in samples.items():
         if len(values) >= _FEWEST_TO_PLOT:
             chart = distribution.qq_chart(values, unit, f"QQ plot of {name}")
@@ -76,7 +77,7 @@ def evidence(each: Comparison) -> Iterator[Chart]:
     if each.evidence.bootstrap:
         old, new = data.mean_replicates
         yield replace(
-            distribution.qq_chart((new - old) * data.scale, unit, "QQ plot of the bootstrap"),
+            distribution.qq_chart(_in_units(new - old, data), unit, "QQ plot of the bootstrap"),
             reading="The mean difference, from resampled runs. If it follows the line,"
             " the t interval can be trusted.",
             y=Axis("difference of means", unit),
@@ -89,6 +90,12 @@ def lone(sample: Sample) -> Iterator[Chart]:
     for chart in (distribution.ecdf_chart, distribution.histogram_chart):
         yield chart(named, unit)
     yield distribution.time_order_chart(named, unit)
+
+
+def _in_units(differences: Floats, data: Observations) -> Floats:
+    """Two finite values can differ by more than a float holds."""
+    limit = LARGEST / data.scale
+    return differences.clip(-limit, limit) * data.scale
 
 
 def _role(each: Comparison) -> Role:
@@ -112,7 +119,7 @@ def _range(changes: Sequence[Estimate], margin: float) -> tuple[float, float]:
 
 
 def _differences(each: Comparison, data: Observations) -> Chart:
-    values, axis = data.differences * data.scale, Axis("difference", each.metric.unit)
+    values, axis = _in_units(data.differences, data), Axis("difference", each.metric.unit)
     guides = [Guide("y", 0)]
     if data.positive:
         values, axis = data.b / data.a - 1, Axis("change", "%")
