@@ -1,0 +1,1 @@
+"""Trends over many nights: reading them, finding their changes, and raising regressions."""

@@ -1,0 +1,122 @@
+"""One series' change points, in its own units and in terms of better and worse."""
+
+import math
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Literal
+
+import numpy as np
+
+from harness.analysis.history.timelines import Timeline
+from harness.stats.change_points import Kind, Shift, segment
+from harness.stats.estimate import Estimate, Floats, magnitude
+
+Status = Literal["regression", "earlier", "accepted", "fixed", "unconfirmed", "small", "better"]
+_LARGEST_LOG = 700.0
+
+
+@dataclass(frozen=True)
+class ChangePoint:
+    """`index` is the first changed point of the series, counted from 0.
+
+    A step lies somewhere from `earliest` to `latest`, and creep goes on from the one to the other.
+    So the cause is after `good_commit`, and at or before `bad_commit`. `change` is relative to
+    `before`, and None if that is zero.
+    """
+
+    index: int
+    kind: Kind
+    status: Status
+    night: str
+    commit: str | None
+    earliest: int
+    latest: int
+    good_commit: str | None
+    bad_commit: str | None
+    before: float
+    after: float
+    change: Estimate | None
+    p: float
+    host_changed: bool
+    note: str = ""
+
+    @property
+    def size(self) -> float:
+        return abs(self.change.estimate) if self.change else math.inf
+
+
+@dataclass(frozen=True)
+class Fit:
+    """`noise` is the ordinary night's relative deviation, if all values are above zero."""
+
+    points: list[ChangePoint]
+    fitted: Floats
+    noise: float | None
+    drifts: bool
+
+
+def fit(line: Timeline, margin: float, level: float, surprise: float) -> Fit:
+    """A change for the worse is confirmed if its p-value is `surprise` or less."""
+    is_positive = bool(line.values.min() > 0)
+    unit = magnitude(line.values)
+    scaled = np.log(line.values) if is_positive else line.values / unit
+    points, levels = [], []
+    for first, stop in pairwise([0, *line.repins, len(scaled)]):
+        found = segment(scaled[first:stop], level)
+        fitted = np.exp(found.fitted.clip(max=_LARGEST_LOG)) if is_positive else found.fitted * unit
+        levels.append(fitted)
+        for shift in found.shifts:
+            point = _point(line, shift, first, None if is_positive else unit)
+            later = fitted[shift.latest :]
+            points.append(replace(point, status=_status(line, point, later, margin, surprise)))
+    return Fit(
+        points, np.concatenate(levels), found.noise if is_positive else None, found.inflation > 1
+    )
+
+
+def _point(line: Timeline, shift: Shift, offset: int, unit: float | None) -> ChangePoint:
+    """Without a `unit`, the shift is one of logarithms."""
+    size, change = shift.size, None
+    if unit is None:
+        logs = np.clip([size.estimate, size.low, size.high, shift.before], None, _LARGEST_LOG)
+        estimate, low, high = np.expm1(logs[:3]).tolist()
+        before, change = math.exp(logs[3]), replace(size, estimate=estimate, low=low, high=high)
+        after = before * (1 + estimate)
+    else:
+        before, after = shift.before * unit, (shift.before + size.estimate) * unit
+        change = size.scaled(1 / abs(shift.before)) if shift.before else None
+    index, earliest, latest = (offset + i for i in (shift.index, shift.earliest, shift.latest))
+    old, new = ({n.host for n in line.nights[max(i - 3, 0) : i]} for i in (earliest, latest + 3))
+    return ChangePoint(
+        index,
+        shift.kind,
+        "better",
+        line.nights[index].label,
+        line.commit(index),
+        earliest,
+        latest,
+        line.commit(earliest - 1),
+        line.commit(latest),
+        before,
+        after,
+        change,
+        shift.p,
+        host_changed=len(old) == len(new) == 1 and old != new,
+    )
+
+
+def _status(
+    line: Timeline, point: ChangePoint, later: Floats, margin: float, surprise: float
+) -> Status:
+    worse = 1 if line.key.better == "lower" else -1
+    if worse * (point.after - point.before) <= 0:
+        return "better"
+    if point.size < margin * (1 - 1e-9):
+        return "small"
+    # Fixed: most of the way back, and within the margin or the doubt about the step's own size.
+    doubt = min(point.change.half_width, point.size / 3) if point.change else 0.0
+    room = min(max(margin, doubt) * abs(point.before), abs(point.after - point.before) / 2)
+    best = float(later.min() if worse > 0 else later.max())
+    if best != later[0] and worse * (best - point.before) <= room:
+        return "fixed"
+    return "regression" if point.p <= surprise else "unconfirmed"
