@@ -25,7 +25,7 @@ _HOMES = {
     "describe": "harness.api.describe",
     "history": "harness.api.history",
     "plan": "harness.api.plan",
-    "resume": "harness.api.run",
+    "resume": "harness.api.resume",
     "run": "harness.api.run",
     "sample": "harness.api.sample",
     "score": "harness.api.score",

@@ -7,6 +7,9 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any, Literal
 
+from harness.errors import UsageError
+from harness.units import quantile_of
+
 if TYPE_CHECKING:
     from harness.stats.estimate import Floats
     from harness.stats.means import Moments
@@ -16,6 +19,8 @@ Alternative = Literal["two-sided", "worse", "better"]
 Method = Literal["auto", "t", "bootstrap", "log", "order"]
 FailOn = Literal["inconclusive", "worse", "never"]
 Status = Literal["ok", "failed", "timeout"]
+
+_STATISTIC_OF = {"t": "mean", "bootstrap": "mean", "log": "geometric", "order": "median"}
 
 
 class Verdict(StrEnum):
@@ -66,6 +71,17 @@ class Decision:
     method: Method = "auto"
     fail_on: FailOn = "inconclusive"
     precision: float | None = None
+
+    def __post_init__(self) -> None:
+        asked = "median" if quantile_of(self.statistic or "") else self.statistic
+        if asked and self.method != "auto" and asked != _STATISTIC_OF[self.method]:
+            raise UsageError(
+                f"the method '{self.method}' has no interval for the statistic"
+                f" '{self.statistic}'; leave one of them out"
+            )
+
+    def statistic_or(self, default: str) -> str:
+        return self.statistic or _STATISTIC_OF.get(self.method, default)
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,7 +137,7 @@ class Run:
     of: int = 1  # How many runs its replication has, so that a broken one can be told.
     build: int = 0
     host: str = ""
-    message: str = ""  # Why it failed.
+    message: str = ""  # Why it failed, or what else is worth knowing.
     units: Mapping[str, str] = field(default_factory=dict)  # Of the metrics that it printed.
     readings: tuple[Reading, ...] = ()
 

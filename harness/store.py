@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -23,6 +24,16 @@ _LEFT_OUT_WHEN_EMPTY = ("build", "host", "message", "units", "readings")
 
 def is_experiment(folder: Path) -> bool:
     return (folder / EXPERIMENT_FILE).is_file()
+
+
+def no_experiment(folder: Path) -> UsageError:
+    return UsageError(f"{folder} is not an experiment's folder: it has no {EXPERIMENT_FILE}")
+
+
+def occupied(folder: Path) -> UsageError:
+    return UsageError(
+        f"{folder} already holds an experiment; name another folder, or go on with `harness resume`"
+    )
 
 
 def load(folder: Path) -> tuple[Experiment, list[Run]]:
@@ -58,10 +69,7 @@ class Store:
         store = cls(folder)
         try:
             if is_experiment(folder) or os.fstat(store._file).st_size:
-                raise UsageError(
-                    f"{folder} already holds an experiment; name another folder,"
-                    " or go on with `harness resume`"
-                )
+                raise occupied(folder)
             store.save(experiment)
         except HarnessError:
             store.close()
@@ -87,20 +95,24 @@ class Store:
 
     def save(self, experiment: Experiment) -> None:
         data = {"format": FORMAT, "seed": experiment.design.seed, **_plain(experiment)}
-        draft = self.folder / f".{EXPERIMENT_FILE}.new"
         try:
-            with draft.open("w", encoding="utf-8") as file:
-                file.write(json.dumps(data, indent=2, default=_plain) + "\n")
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(self.folder / EXPERIMENT_FILE)
+            write_whole(
+                self.folder / EXPERIMENT_FILE, json.dumps(data, indent=2, default=_plain) + "\n"
+            )
         except OSError as error:
-            draft.unlink(missing_ok=True)
             raise self._cannot_write(error) from error
 
     def append(self, run: Run) -> None:
         fields = {k: v for k, v in _plain(run).items() if v or k not in _LEFT_OUT_WHEN_EMPTY}
         self._write(json.dumps(fields, default=_plain, allow_nan=False).encode() + b"\n")
+
+    def discard_if_empty(self) -> None:
+        """For an experiment that was refused before its first run."""
+        if not os.fstat(self._file).st_size:
+            for name in (EXPERIMENT_FILE, RUNS_FILE):
+                (self.folder / name).unlink()
+            with suppress(OSError):  # It holds other files too.
+                self.folder.rmdir()
 
     def close(self) -> None:
         os.close(self._file)
@@ -125,6 +137,19 @@ class Store:
         )
 
 
+def write_whole(path: Path, text: str) -> None:
+    """A kill or a full disk leaves the old file or the new one, never half of one."""
+    draft = path.with_name(f".{path.name}.new")
+    try:
+        with draft.open("w", encoding="utf-8") as file:
+            file.write(text)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
 def _plain(record: Any) -> dict[str, Any]:
     return {name: getattr(record, name) for name in record.__dataclass_fields__}
 
@@ -147,7 +172,7 @@ def _fault(error: ValidationError) -> str:
 def _load_experiment(folder: Path) -> Experiment:
     path = folder / EXPERIMENT_FILE
     if not path.is_file():
-        raise UsageError(f"{folder} is not an experiment's folder: it has no {EXPERIMENT_FILE}")
+        raise no_experiment(folder)
     data = read_bytes(path)
     try:
         version = _parse(dict, data).get("format")

@@ -3,7 +3,7 @@
 import math
 import re
 
-from harness.errors import UsageError
+from harness.errors import UsageError, did_you_mean
 
 SECONDS = "s"
 BYTES = "B"
@@ -104,6 +104,21 @@ def parse_confidence(value: str | float) -> float:
     if not 0.5 < level <= 0.999999:
         raise UsageError(f"'{value}' is no confidence level; write one between 50% and 100%")
     return level
+
+
+def quantile_of(statistic: str) -> float | None:
+    """0.5 for `median`, 0.95 for `p95`, and None for a statistic that is no quantile."""
+    if statistic == "median":
+        return 0.5
+    match = re.fullmatch(r"p(\d\d?(?:\.\d+)?)", statistic)
+    return float(match[1]) / 100 if match and float(match[1]) else None
+
+
+def parse_statistic(value: str) -> str:
+    name, names = str(value).strip().lower(), ("typical", "mean", "geometric", "median", "p95")
+    if name not in names and not quantile_of(name):
+        raise UsageError(f"'{value}' is no statistic; {did_you_mean(name, names)}")
+    return name
 
 
 def format_quantity(value: float, unit: str = "", digits: int = 4) -> str:

@@ -30,6 +30,8 @@ def conclude(referee: Referee) -> Outcome:
             rankings.append(ranking)
     comparisons.sort(key=lambda comparison: not comparison.decides)
     caveats = list(dict.fromkeys(_limits_reached(referee)))
+    remarks = (each for standings in referee.standings.values() for each in standings.remarks)
+    caveats += [Caveat("leftovers", remark) for remark in dict.fromkeys(remarks)]
     return Outcome(referee.design.decision, comparisons, unmatched, lone, rankings, caveats)
 
 
@@ -84,6 +86,7 @@ def _without_data(
         n=(done, done),
         more_replications=None if caveats else standings.fixed_count or FEWEST_TO_STOP,
         caveats=caveats,
+        group=standings.benchmark,
     )
 
 

@@ -27,7 +27,7 @@ def decision_for(design: Design, subject: Subject, *, fixed_count: bool) -> Deci
         default = "mean"
     else:
         default = "geometric" if fixed_count else "typical" if design.paired else "mean"
-    statistic = fixed.statistic_of(decision, default)
+    statistic = decision.statistic_or(default)
     if statistic == "typical" and not subject.decides:
         statistic = "mean"
     margin = subject.metric.margin or design.benchmark_margins.get(subject.benchmark)
@@ -138,7 +138,7 @@ class Contest:
 
     def _judge(self, levels: Levels) -> Judgement:
         data = self._observations()
-        choice = fixed.choose(data, fixed.statistic_of(self._decision), self._decision.method)
+        choice = fixed.choose(data, self._decision.statistic_or("mean"), self._decision.method)
         return fixed.judge_fixed(data, choice, levels, self._decision.margin)
 
     def _answers(self, found: Judgement) -> bool:

@@ -17,6 +17,7 @@ from harness.model import Caveat, Decision, Dependence, Sample, Verdict
 from harness.stats.estimate import Estimate, Floats, tail_area
 from harness.stats.means import Moments, critical_value, moments, one_sample_t, welch_t
 from harness.stats.quantiles import quantile, values_needed_for_quantile
+from harness.units import quantile_of
 
 _BATCHES = 3
 _WORTH_OF_A_SERIAL_SUMMARY = 5  # In independent values; drift hides inside such a summary.
@@ -31,18 +32,6 @@ class Choice:
     step: int | None = None
 
 
-def statistic_of(decision: Decision, default: str = "mean") -> str:
-    implied = {"auto": default, "log": "geometric", "order": "median"}.get(decision.method, "mean")
-    if decision.statistic and decision.method != "auto":
-        asked = "median" if intervals.quantile_of(decision.statistic) else decision.statistic
-        if asked != implied:
-            raise UsageError(
-                f"the method '{decision.method}' has no interval for the statistic"
-                f" '{decision.statistic}'; leave one of them out"
-            )
-    return decision.statistic or implied
-
-
 def choose(data: Observations, statistic: str, method: str) -> Choice:
     if {data.baseline.dependence, data.candidate.dependence} == {Dependence.EXACT} and data.raw:
         return Choice("median", _exact, "the values are declared free of noise")
@@ -54,7 +43,7 @@ def choose(data: Observations, statistic: str, method: str) -> Choice:
         statistic = "mean"
     if method == "auto" and (why := _why_dependent(data)):
         return Choice(statistic, partial(_from_batches, statistic), why)
-    if q := intervals.quantile_of(statistic):
+    if q := quantile_of(statistic):
         by_order = lambda data, level: intervals.quantile_by_order(data, q, level)  # noqa: E731
         return Choice(statistic, by_order, "a quantile was asked for")
     if statistic == "geometric":
@@ -84,7 +73,7 @@ def compare_fixed(
     data: Observations, decision: Decision, levels: Levels, next_levels: Levels | None = None
 ) -> Comparison:
     """`next_levels` are those of a further look at more values, where it gets less of alpha."""
-    choice = choose(data, statistic_of(decision), decision.method)
+    choice = choose(data, decision.statistic_or("mean"), decision.method)
     found = judge_fixed(data, choice, levels, decision.margin)
     more = None
     caveats = []
@@ -139,7 +128,7 @@ def more_needed(n: int, change: Estimate, margin: float, inflation: float = 1.0)
 
 def _more(data: Observations, choice: Choice, change: Estimate, margin: float, then: Levels) -> int:
     n = min(data.baseline.n, data.candidate.n)
-    if (q := intervals.quantile_of(choice.statistic)) and math.isinf(change.half_width):
+    if (q := quantile_of(choice.statistic)) and math.isinf(change.half_width):
         return max(2 * values_needed_for_quantile(q, then.difference) - n, n)
     if choice.step == 3:
         change = max(change, intervals.mean_by_t(data, change.level), key=lambda e: e.half_width)
@@ -166,7 +155,7 @@ def _why_dependent(data: Observations) -> str | None:
 
 def _from_batches(statistic: str, data: Observations, level: float) -> Estimate:
     """t on a few consecutive batches, which differ by as much as the machine drifts."""
-    q = intervals.quantile_of(statistic)
+    q = quantile_of(statistic)
 
     def summary(values: Floats) -> float:
         if q:

@@ -1,36 +1,17 @@
 """Each method's interval for the change, candidate / baseline - 1, from a fixed set of values."""
 
 import math
-import re
 from dataclasses import replace
 
 import numpy as np
 
 from harness.analysis.observations import Observations
-from harness.errors import UsageError
 from harness.stats import means, quantiles
 from harness.stats.bootstrap import percentile_interval
 from harness.stats.estimate import Estimate, tail_area
 
 _FINEST_LEVEL = 0.99  # The replicates cannot resolve a thinner tail.
 _MAX_CORRELATION = 0.9
-
-
-def quantile_of(statistic: str) -> float | None:
-    """0.5 for `median`, 0.95 for `p95`, and None for a statistic that is no quantile."""
-    if statistic == "median":
-        return 0.5
-    match = re.fullmatch(r"p(\d\d?(?:\.\d+)?)", statistic)
-    return float(match[1]) / 100 if match and float(match[1]) else None
-
-
-def check_statistic(statistic: str) -> str:
-    if statistic not in ("typical", "mean", "geometric") and not quantile_of(statistic):
-        raise UsageError(
-            f"'{statistic}' is no statistic;"
-            " choose typical, mean, geometric, median or a percentile such as p95"
-        )
-    return statistic
 
 
 def change_from_logs(logs: Estimate) -> Estimate:

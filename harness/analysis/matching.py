@@ -14,7 +14,8 @@ from harness.analysis.rates import compare_outcomes
 from harness.analysis.verdict import Levels, levels_for
 from harness.errors import UsageError
 from harness.model import Caveat, Decision, Dependence, Sample, Verdict
-from harness.readers.source import Source, distinct, some
+from harness.names import distinct, some
+from harness.readers.source import Source
 
 
 def as_variants(sources: Sequence[Source], names: Sequence[str]) -> list[Sample]:

@@ -11,10 +11,10 @@ import numpy as np
 
 from harness.errors import UsageError, did_you_mean
 from harness.model import Caveat
+from harness.names import distinct, some
 from harness.readers import cells
 from harness.readers.headings import plain
 from harness.readers.options import Column
-from harness.readers.source import distinct, some
 from harness.readers.table import Table
 from harness.stats.classifiers import Counts
 from harness.stats.estimate import Floats

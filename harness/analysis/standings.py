@@ -32,6 +32,7 @@ class Standings:
         self.baseline = design.variants[0]
         self.comparable = self.baseline in self.variants and len(self.variants) > 1
         self.failures: dict[str, Run] = {}
+        self.remarks: dict[str, None] = {}  # On runs that count all the same.
         self.counts: Counter[str] = Counter()  # By variant: one more than its last replication.
         self.search: Search | None = None
         self._targets = [each[benchmark] for each in design.extensions if benchmark in each]
@@ -58,6 +59,8 @@ class Standings:
         for run in runs:
             if run.status != "ok":
                 self.failures.setdefault(run.variant, run)
+            elif run.message:
+                self.remarks[f"{run.variant}: {run.message}."] = None
             if not run.warmup:
                 self.counts[run.variant] = run.replication + 1
         if self.design.ranked and self._allowance.priced(self.benchmark) and not self.fixed_count:

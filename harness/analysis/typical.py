@@ -9,6 +9,7 @@ from harness.analysis.verdict import Judgement, Levels, judge
 from harness.model import Caveat, Decision, Direction, Verdict
 from harness.stats.betting import DOWN, UP, ShiftSequence
 from harness.stats.estimate import Estimate, tail_area
+from harness.stats.quantiles import pseudo_median
 from harness.stats.stalls import StallWatch
 from harness.units import format_percent
 
@@ -105,7 +106,7 @@ class Typical:
         if changes.max() - changes.min() < 1e-12 and low < changes[0] < high < math.inf:
             low = high = float(changes[0])  # Free of noise, as an instruction count may be.
         low, high = sorted((low, high))
-        return self._as_change(self._sequence.estimate(low, high), low, high, level)
+        return self._as_change(min(max(pseudo_median(changes), low), high), low, high, level)
 
     def interval_after(self, level: float, n: int) -> Estimate:
         low, high = sorted(self._sequence.bound_after(n, side, _tail(level)) for side in (UP, DOWN))

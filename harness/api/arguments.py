@@ -1,5 +1,41 @@
 """Checks for the arguments of the Python calls."""
 
-from harness.api.describe_inputs import at_least, counts_in, listed, one_of
+import re
+from collections.abc import Iterable
+from numbers import Real
+from typing import TypeVar
 
-__all__ = ["at_least", "counts_in", "listed", "one_of"]
+from harness.errors import UsageError, did_you_mean
+
+T = TypeVar("T", bound=str)
+_COUNT = r"(\d{1,18}|\d{1,3}(?:,\d{3}){1,5})"
+_COUNTS = re.compile(rf"{_COUNT} *(?:/|of|in) *{_COUNT}")
+
+
+def one_of(value: str, choices: Iterable[T], what: str) -> T:
+    for choice in (choices := list(choices)):
+        if choice == value:
+            return choice
+    raise UsageError(f"unknown {what} '{value}'; {did_you_mean(str(value), choices)}")
+
+
+def at_least(least: int, value: int, name: str) -> int:
+    if not (isinstance(value, Real) and least <= value < 1e18 and value == int(value)):
+        raise UsageError(f"{name} must be a whole number of {least} or more, not {value!r}")
+    return int(value)
+
+
+def listed(value: T | Iterable[T] | None) -> list[T]:
+    if value is None:
+        return []
+    return [value] if isinstance(value, str | Real) else list(value)
+
+
+def counts_in(text: str) -> tuple[int, int] | None:
+    """`10/1000`, `10 of 1,000` or `1 in 10000`."""
+    if not (match := _COUNTS.fullmatch(text.strip())):
+        return None
+    successes, n = (int(part.replace(",", "")) for part in match.groups())
+    if not n or successes > n:
+        raise UsageError(f"'{text}' is no count; write events/trials, like 10/1000")
+    return successes, n

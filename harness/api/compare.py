@@ -17,8 +17,9 @@ from harness.api.result import Result
 from harness.api.sources import as_values, experiment_folder, load
 from harness.errors import UsageError
 from harness.model import Decision, Dependence, Metric, Sample
+from harness.names import distinct
 from harness.readers.options import TableOptions
-from harness.readers.source import Origin, Source, distinct
+from harness.readers.source import Origin, Source
 from harness.report.context import Context
 from harness.units import base_unit, format_quantity, parse_quantity
 

@@ -8,7 +8,8 @@ import numpy as np
 from harness.analysis import describe as analysis
 from harness.analysis.describe import Description, Descriptions
 from harness.analysis.describe_request import METHODS, Request, statistic_named
-from harness.api.describe_inputs import Inputs, at_least, gather, listed, mean_and_sd, one_of
+from harness.api.arguments import at_least, listed, one_of
+from harness.api.describe_inputs import Inputs, gather, mean_and_sd
 from harness.api.presentable import Presentable
 from harness.errors import UsageError
 from harness.model import Metric, Sample

@@ -7,17 +7,15 @@ from fnmatch import fnmatchcase
 from numbers import Real
 from os import PathLike
 from os.path import lexists
-from typing import Any, TypeVar
+from typing import Any
 
+from harness.api.arguments import counts_in, listed, one_of
 from harness.api.sources import as_values, load
 from harness.errors import UsageError, did_you_mean
 from harness.model import Caveat, Metric, Sample
 from harness.readers.options import TableOptions
 from harness.units import base_unit, parse_quantity
 
-T = TypeVar("T", bound=str)
-_COUNT = r"(\d{1,18}|\d{1,3}(?:,\d{3}){1,5})"
-_COUNTS = re.compile(rf"{_COUNT} *(?:/|of|in) *{_COUNT}")
 _TYPED_VALUE = re.compile(r"[-+]?\.?\d[\d.]*(?:[eE][-+]?\d+)?(?: ?[a-zµ]{1,2})?")
 
 
@@ -27,35 +25,6 @@ class Inputs:
     counts: list[tuple[str, int, int]] = field(default_factory=list)  # Name, successes and n.
     caveats: list[Caveat] = field(default_factory=list)
     paired: bool = False
-
-
-def one_of(value: str, choices: Iterable[T], what: str) -> T:
-    for choice in (choices := list(choices)):
-        if choice == value:
-            return choice
-    raise UsageError(f"unknown {what} '{value}'; {did_you_mean(str(value), choices)}")
-
-
-def at_least(least: int, value: int, name: str) -> int:
-    if not (isinstance(value, Real) and least <= value < 1e18 and value == int(value)):
-        raise UsageError(f"{name} must be a whole number of {least} or more, not {value!r}")
-    return int(value)
-
-
-def listed(value: T | Iterable[T] | None) -> list[T]:
-    if value is None:
-        return []
-    return [value] if isinstance(value, str | Real) else list(value)
-
-
-def counts_in(text: str) -> tuple[int, int] | None:
-    """`10/1000`, `10 of 1,000` or `1 in 10000`."""
-    if not (match := _COUNTS.fullmatch(text.strip())):
-        return None
-    successes, n = (int(part.replace(",", "")) for part in match.groups())
-    if not n or successes > n:
-        raise UsageError(f"'{text}' is no count; write events/trials, like 10/1000")
-    return successes, n
 
 
 def quantities(figures: Mapping[str, str | float]) -> tuple[list[float], str]:

@@ -10,7 +10,7 @@ from typing import Any, Literal, get_args
 from harness.analysis.conclusion import conclude
 from harness.analysis.referee import Referee
 from harness.api.arguments import at_least, one_of
-from harness.api.decision import take_decision
+from harness.api.decision import only_decision
 from harness.api.result import Result
 from harness.errors import UsageError
 from harness.measure.callables import Callables, Measurement
@@ -47,9 +47,7 @@ def sample(
         or not all(map(callable, variants.values()))
     ):
         raise UsageError("sample takes a mapping from names to functions of a seed")
-    chosen = Decision(**take_decision(decision))
-    if decision:
-        raise TypeError(f"sample() got an unexpected keyword argument '{next(iter(decision))}'")
+    chosen = Decision(**only_decision(decision))
     if unit is None:
         unit = SECONDS if all(hasattr(f, "harness_timed") for f in variants.values()) else ""
     name = "time" if unit == SECONDS else "value"

@@ -9,7 +9,7 @@ from typing import Any, get_args
 from harness.analysis.score import Scoring, System
 from harness.analysis.score_cases import cases_of
 from harness.analysis.score_comparison import Matchup, Scores, outcome_of, score_all
-from harness.api.describe_inputs import listed, one_of
+from harness.api.arguments import listed, one_of
 from harness.api.presentable import Presentable
 from harness.errors import UsageError
 from harness.model import Decision, FailOn, Verdict

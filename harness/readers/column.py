@@ -8,10 +8,11 @@ import numpy as np
 
 from harness.errors import UsageError, did_you_mean
 from harness.model import Dependence
+from harness.names import some
 from harness.readers import headings, table_samples
 from harness.readers.json_document import Node
 from harness.readers.options import TableOptions, listed
-from harness.readers.source import Origin, Source, some
+from harness.readers.source import Origin, Source
 from harness.readers.table import parse_table
 
 _HEAD = 20_000  # Characters, which hold any title and header.

@@ -8,8 +8,9 @@ import numpy as np
 from harness.errors import UsageError, did_you_mean
 from harness.files import read_bytes
 from harness.model import Sample
+from harness.names import distinct
 from harness.readers.json_document import Node, documents
-from harness.readers.source import Origin, Source, distinct
+from harness.readers.source import Origin, Source
 from harness.readers.table import Table, read_table
 from harness.readers.text import to_text
 from harness.stats.estimate import Floats

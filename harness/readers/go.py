@@ -6,9 +6,10 @@ from collections import defaultdict
 from dataclasses import replace
 
 from harness.model import Caveat, Dependence, Direction, Sample
+from harness.names import some
 from harness.readers.go_lines import Result, Scanner
 from harness.readers.json_document import Node
-from harness.readers.source import Origin, Source, some
+from harness.readers.source import Origin, Source
 from harness.units import base_unit
 
 _TIME = "s/op"

@@ -5,8 +5,9 @@ from collections import defaultdict
 from dataclasses import dataclass, field, replace
 
 from harness.model import Caveat, Sample
+from harness.names import distinct, some
 from harness.readers.json_document import Node
-from harness.readers.source import Origin, Source, distinct, some, summarised
+from harness.readers.source import Origin, Source, summarised
 from harness.units import SECONDS, base_unit
 
 _AGGREGATE = re.compile(r"(.*)_(mean|median|stddev|cv|BigO|RMS)", re.DOTALL)

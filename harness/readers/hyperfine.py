@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from harness.model import Sample
+from harness.names import distinct
 from harness.readers.json_document import Node
-from harness.readers.source import Origin, Source, distinct, summarised
+from harness.readers.source import Origin, Source, summarised
 
 _WALL = "time_wall_clock"
 _METRIC_NAMES = {

@@ -3,8 +3,9 @@
 from dataclasses import replace
 
 from harness.model import Sample
+from harness.names import distinct
 from harness.readers.json_document import Node
-from harness.readers.source import Origin, Source, distinct
+from harness.readers.source import Origin, Source
 from harness.stats.estimate import Floats
 
 _ALLOCATED = "gc.alloc.rate.norm"

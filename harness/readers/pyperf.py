@@ -1,7 +1,8 @@
 """pyperf's and pyperformance's JSON. A run is one worker process."""
 
+from harness.names import distinct
 from harness.readers.json_document import Node
-from harness.readers.source import Origin, Source, distinct
+from harness.readers.source import Origin, Source
 
 _METRICS = {"second": ("time", "s"), "byte": ("memory", "B"), "integer": ("value", "")}
 

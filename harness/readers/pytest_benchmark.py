@@ -1,8 +1,9 @@
 """pytest-benchmark's `--benchmark-json` and `--benchmark-save` files."""
 
 from harness.model import Sample
+from harness.names import distinct
 from harness.readers.json_document import Node
-from harness.readers.source import Origin, Source, distinct, summarised
+from harness.readers.source import Origin, Source, summarised
 
 
 def recognises(document: Node) -> bool:

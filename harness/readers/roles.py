@@ -5,10 +5,10 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from harness.errors import UsageError
+from harness.names import some
 from harness.readers import headings
 from harness.readers.column_looks import bare_name, counts_up, likely_role
 from harness.readers.options import listed
-from harness.readers.source import some
 from harness.readers.table import Table
 
 _MOMENTS = (("n", "count", "runs", "samples", "rounds"), ("mean", "avg", "average"))

@@ -1,13 +1,13 @@
 """What every reader returns, and the one way in which it makes a sample."""
 
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from harness.errors import UsageError
 from harness.model import Caveat, Dependence, Direction, Metric, Sample
+from harness.names import some
 from harness.stats.estimate import Floats
 from harness.units import base_unit
 
@@ -71,22 +71,6 @@ def summarised(sample: Sample, n: int) -> Sample:
 
     mean, sd = sample.values
     return replace(sample, values=np.empty(0), summary=Moments(n, float(mean), float(sd)))
-
-
-def distinct(names: Iterable[str]) -> list[str]:
-    """Numbers the names that repeat, so that different things are never pooled."""
-    seen: Counter[str] = Counter()
-    result = []
-    for name in names:
-        seen[name] += 1
-        result.append(name if seen[name] == 1 else f"{name} #{seen[name]}")
-    return result
-
-
-def some(items: Sequence[object], limit: int = 6) -> str:
-    """A list that is short enough for a message."""
-    shown = ", ".join(str(item)[:60] for item in items[:limit])
-    return shown + (f" and {len(items) - limit} more" if len(items) > limit else "")
 
 
 def on_lines(source: str, lines: Sequence[int]) -> str:

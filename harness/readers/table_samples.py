@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 
 from harness.errors import UsageError
 from harness.model import Caveat, Dependence, Sample
+from harness.names import some
 from harness.readers import headings, pairing
 from harness.readers.pairing import RowIndexes
 from harness.readers.roles import Roles, assign
-from harness.readers.source import Origin, Source, on_lines, some
+from harness.readers.source import Origin, Source, on_lines
 from harness.readers.table import Table
 from harness.readers.table_values import Figures, read_figures, summary_of
 

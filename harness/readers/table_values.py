@@ -7,10 +7,11 @@ from numpy.typing import NDArray
 
 from harness.errors import UsageError
 from harness.model import Metric, Sample
+from harness.names import distinct
 from harness.readers import cells, headings
 from harness.readers.pairing import RowIndexes
 from harness.readers.roles import Roles
-from harness.readers.source import distinct, summarised
+from harness.readers.source import summarised
 from harness.readers.table import Table
 from harness.stats.estimate import Floats
 from harness.units import BYTES, SECONDS

@@ -32,6 +32,10 @@ def render(document: Document) -> str:
     return _page(shorter, bisect_left(counts, True, key=lambda n: not _fits(_page(shorter, n))))
 
 
+def table(whole: Table) -> str:
+    return _table(whole, whole.rows)
+
+
 def _fits(text: str) -> bool:
     return len(text.encode()) <= MAX_BYTES
 

@@ -95,17 +95,6 @@ class ShiftSequence:
     def changes(self) -> Floats:
         return np.concatenate([pairs.change for pairs, _ in self._history(self.n)]) * self._unit
 
-    def estimate(self, low: float, high: float) -> float:
-        """The shift between the bounds that fits the pairs best."""
-        least, most = np.clip(np.quantile(self.changes(), [0.1, 0.9]), low, high)
-        history = self._history(self.n)
-        for _ in range(4):
-            grid = np.linspace(least, most, 9)
-            fits = (likelihood(pairs.densities(grid / self._unit)) for pairs, _ in history)
-            best = int(np.argmax(sum(np.log(fit).sum(axis=0) for fit in fits)))
-            least, most = grid[max(best - 1, 0)], grid[min(best + 1, 8)]
-        return float(grid[best])
-
     def _search(self, direction: int, tail: float, n: int, outer: float, inner: float) -> float:
         """Close in on the edge between `outer`, which is rejected, and `inner`, which is not.
 

@@ -17,13 +17,14 @@ from harness.report.pages.verdict_words import (
     directions,
     headline,
     metric_name,
+    passes,
     sentence,
     signed,
     span,
     standing,
     tone,
 )
-from harness.units import format_duration, format_percent
+from harness.units import format_duration, format_percent, format_setting
 
 _MOST_NOTES = 8
 _MORE_THAN_ANYONE_RUNS = 100_000
@@ -35,7 +36,9 @@ def page(outcome: Outcome, context: Context, detailed: bool) -> Document:
     blocks: list[Block] = []
     if single or detailed:
         gauge = tables.gauge(deciding[0]) if single else None
-        blocks.append(Figures(partial(charts.forest, deciding), gauge))
+        ranked = {(ranking.benchmark, ranking.metric) for ranking in outcome.rankings}
+        drawn = [c for c in outcome.comparisons if c.decides or (c.benchmark, c.metric) in ranked]
+        blocks.append(Figures(partial(charts.forest, drawn), gauge))
     blocks += _evidence(deciding[0], outcome, detailed) if single else _overview(outcome)
     blocks += _others(outcome, detailed)
     blocks += _caveats(outcome, context, detailed)
@@ -105,7 +108,7 @@ def _overview(outcome: Outcome) -> Iterator[Block]:
     for mean in outcome.suite_means():
         yield Text(
             f"Geometric mean of {mean.benchmarks} benchmarks, {mean.candidate},"
-            f" {mean.metric.name}: {signed(mean.change.estimate)} ({span(mean.change)})."
+            f" {metric_name(mean.metric)}: {signed(mean.change.estimate)} ({span(mean.change)})."
         )
     for ranking in outcome.rankings:
         table = tables.ranks(ranking, deciding)
@@ -128,7 +131,8 @@ def _key(deciding: Sequence[Comparison]) -> str:
     new = shared({each.candidate for each in deciding}, "each candidate")
     metric = shared({f" in {metric_name(each.metric)}" for each in deciding}, "")
     rise = shared({f"; + is {directions(each.metric)[1]}" for each in deciding}, "")
-    return f"Change{metric} from {old} to {new}{rise}."
+    margin = shared({f" Margin ±{format_setting(each.margin)}." for each in deciding}, "")
+    return f"Change{metric} from {old} to {new}{rise}.{margin}"
 
 
 def _others(outcome: Outcome, detailed: bool) -> Iterator[Block]:
@@ -182,7 +186,8 @@ def _next_step(outcome: Outcome, context: Context) -> Iterator[Block]:
         advice = f"Run {more:,} more"
         advice += " a side" if not most.paired else " replications" if context.experiment else ""
         advice += f" (about {format_duration(seconds)})" if seconds else ""
-        advice += " to settle it"
+        only_gains = len(outcome.deciding) > 1 and all(map(passes, open_ones))
+        advice += ' to tell "same" from "better"' if only_gains else " to settle it"
         if more > _MORE_THAN_ANYONE_RUNS:
             advice += ", or widen the margin"
         if command and not context.folder:

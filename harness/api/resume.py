@@ -1,0 +1,70 @@
+"""`harness.resume`."""
+
+import os
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from harness import store
+from harness.analysis.extension import extended
+from harness.analysis.referee import Referee
+from harness.api.arguments import at_least
+from harness.api.decision import only_decision
+from harness.api.result import Result
+from harness.api.sitting import Sitting
+from harness.api.sources import experiment_folder
+from harness.api.stored import redecided, result_of
+from harness.errors import UsageError
+from harness.measure.schedule import Schedule
+from harness.measure.session import Watcher
+from harness.model import Experiment
+from harness.spec.source import SpecSource, read_spec
+from harness.spec.workload import Workload, check_spec, measuring_digest
+from harness.units import parse_duration
+
+
+def resume(
+    folder: str | PathLike[str],
+    *,
+    more: int | None = None,
+    budget: str | float | None = None,
+    force: bool = False,
+    cluster: str | None = None,
+    share_hosts: bool = False,
+    watcher: Watcher | None = None,
+    **decision: Any,
+) -> Result:
+    """Finish an interrupted experiment; or add `more` replications, or a further `budget`.
+
+    `force` goes on although a program has changed. Further keywords change the decision.
+    """
+    changes = only_decision(decision)
+    if (found := experiment_folder(folder)) is None:
+        raise store.no_experiment(Path(folder))
+    with store.Store(found) as writer:
+        experiment, runs = writer.recover()
+        design = redecided(experiment.design, changes)
+        if budget is not None:
+            design = replace(design, extra_budget=design.extra_budget + parse_duration(budget))
+        if more is not None:
+            design = extended(Referee(design, runs), at_least(1, more, "more"))
+        experiment = replace(experiment, design=design)
+        referee = Referee(design, runs)
+        if Schedule(referee).next() is None:
+            return result_of(referee, experiment, found)
+        sitting = Sitting(watcher or Watcher(), cluster, share_hosts, force)
+        return sitting.hold(_stored_workload(experiment, found), experiment, runs, writer)
+
+
+def _stored_workload(experiment: Experiment, folder: Path) -> Workload:
+    base = folder.resolve()
+    file = (base / experiment.spec_file).resolve() if experiment.spec_file else None
+    if file and file.is_file() and measuring_digest(read_spec(file).data) != experiment.spec_digest:
+        raise UsageError(
+            f"{os.path.relpath(file)} has changed since these runs were made, and old and new runs"
+            " would be mixed. Undo the change, or start anew with `harness run`"
+        )
+    if not (home := (base / experiment.spec_dir).resolve()).is_dir():
+        raise UsageError(f"{home}, where the commands ran, is gone; was {folder} moved?")
+    return check_spec(SpecSource(dict(experiment.spec), str(file or "")), home)

@@ -1,0 +1,103 @@
+"""`harness.run`."""
+
+import os
+import re
+import shlex
+from contextlib import suppress
+from datetime import UTC, datetime
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from harness import store
+from harness.api.result import Result
+from harness.api.sitting import Sitting
+from harness.api.specs import Given, Target
+from harness.errors import UsageError
+from harness.measure import host
+from harness.measure.cache import cache_folder
+from harness.measure.git import Repository
+from harness.measure.session import Watcher
+from harness.model import Experiment
+from harness.spec.workload import measuring_digest
+
+RESULTS = Path("results")
+
+
+def run(
+    *targets: Target,
+    out: str | PathLike[str] | None = None,
+    cluster: str | None = None,
+    share_hosts: bool = False,
+    watcher: Watcher | None = None,
+    command_line: str = "",
+    **options: Any,
+) -> Result:
+    """Measure a spec (a file or a mapping) or bare commands, store the runs, and decide.
+
+    Every other keyword overrides that key of the spec; `git` lists revisions to be the variants.
+    """
+    if not options and all(isinstance(target, str | PathLike) for target in targets):
+        command_line = command_line or shlex.join(["harness", "run", *map(str, targets)])
+    sitting = Sitting(watcher or Watcher(), cluster, share_hosts)
+    return start(Given.of(targets), options, out, sitting, command_line)
+
+
+def start(
+    given: Given,
+    options: dict[str, Any],
+    out: str | PathLike[str] | None,
+    sitting: Sitting,
+    command: str = "",
+) -> Result:
+    workload = given.workload(options)
+    revisions = {job.variant: job.git for job in workload.jobs if job.git}
+    commits = {name: resolve(workload.folder, each, out) for name, each in revisions.items()}
+    name = given.name(workload)
+    folder = new_folder(results_of(name)) if out is None else Path(out)
+    seeded = f" --seed {workload.design.seed}" if command and workload.spec.seed is None else ""
+    experiment = Experiment(
+        name,
+        workload.design,
+        datetime.now(UTC).isoformat(timespec="seconds"),
+        workload.source.data,
+        os.path.relpath(given.file.resolve(), folder.resolve()) if given.file else None,
+        os.path.relpath(workload.folder, folder.resolve()),
+        measuring_digest(given.source.data),
+        command + seeded,
+        host.host_facts(),
+        host.versions(),
+        commits,
+        Repository(workload.folder).ask("rev-parse", "HEAD"),
+    )
+    with store.Store.create(folder, experiment) as writer:
+        try:
+            return sitting.hold(workload, experiment, [], writer)
+        except UsageError:
+            writer.discard_if_empty()
+            raise
+
+
+def resolve(folder: Path, revision: str, out: str | PathLike[str] | None) -> str:
+    """A revision's commit. What the harness itself writes is no change to the working tree."""
+    ours = [RESULTS.resolve(), cache_folder(), *([Path(out).resolve()] if out else [])]
+    return Repository.around(folder).resolve(revision, ours)
+
+
+def results_of(name: str) -> Path:
+    return RESULTS / (re.sub(r"[^\w.=+-]+", "-", name).strip(".-")[:60] or "experiment")
+
+
+def new_folder(parent: Path) -> Path:
+    """Made here and now, so that no other harness gets the same one."""
+    stamp, attempt = datetime.now(UTC).strftime("%Y-%m-%dT%H%M%SZ"), 0
+    try:
+        parent.mkdir(parents=True, exist_ok=True)
+        while True:
+            folder = parent / (f"{stamp}-{attempt:03}" if attempt else stamp)
+            with suppress(FileExistsError):
+                folder.mkdir()
+                return folder
+            attempt += 1
+    except OSError as error:
+        raise UsageError(f"{parent}: {error.strerror}; name another folder with --out") from error

@@ -1,0 +1,75 @@
+"""What `run` and `resume` share: build, measure what is left, clean up and conclude."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+
+from harness import store
+from harness.analysis.referee import Referee
+from harness.api.result import Result
+from harness.api.stored import result_of
+from harness.errors import UsageError
+from harness.measure.interrupts import interruptible
+from harness.measure.runner import Runner
+from harness.measure.session import Machines, Watcher, carry_out
+from harness.model import Experiment, Run
+from harness.names import some
+from harness.spec.workload import Workload
+
+_PASSING = ("busy", "throttled")  # These describe one sitting, and the next replaces them.
+
+
+@dataclass(frozen=True)
+class Sitting:
+    watcher: Watcher = field(default_factory=Watcher)
+    cluster: str | None = None
+    share_hosts: bool = False
+    force: bool = False
+
+    def hold(
+        self, workload: Workload, experiment: Experiment, past: Sequence[Run], writer: store.Store
+    ) -> Result:
+        try:
+            with interruptible(), ExitStack() as stack:
+                machines = self._machines(workload, experiment, stack)
+                experiment = self._checked(experiment, machines, begun=bool(past))
+                writer.save(experiment)
+                referee = Referee(experiment.design, past)
+                noticed = carry_out(referee, past, machines, writer, self.watcher)
+        except KeyboardInterrupt:
+            # It may have struck halfway through an update, so the stored runs are read again.
+            experiment, runs = store.load(writer.folder)
+            referee = Referee(experiment.design, runs)
+            return result_of(referee, experiment, writer.folder, interrupted=True)
+        lasting = (each for each in experiment.caveats if each.code not in _PASSING)
+        found = [*lasting, *machines.caveats, *(() if self.cluster else noticed)]
+        if (caveats := tuple(dict.fromkeys(found))) != experiment.caveats:
+            experiment = replace(experiment, caveats=caveats)
+            writer.save(experiment)
+        return result_of(referee, experiment, writer.folder)
+
+    def _machines(self, workload: Workload, experiment: Experiment, stack: ExitStack) -> Machines:
+        workload, announce = replace(workload, design=experiment.design), self.watcher.announce
+        if self.cluster is None:
+            return Runner(workload, experiment.commits, stack, announce)
+        try:
+            from harness.measure.cluster import Cluster
+        except ModuleNotFoundError as error:
+            raise UsageError("--cluster needs the extra: pip install '.[cluster]'") from error
+        return Cluster(
+            self.cluster, workload, experiment.commits, stack, announce, self.share_hosts
+        )
+
+    def _checked(self, experiment: Experiment, machines: Machines, *, begun: bool) -> Experiment:
+        """The experiment with what building has shown, which must not have changed meanwhile."""
+        experiment = replace(experiment, host={**experiment.host, **machines.facts})
+        if not begun:
+            design = replace(experiment.design, absent=machines.absent())
+            return replace(experiment, design=design, programs=machines.programs)
+        changed = [v for v, now in machines.programs.items() if experiment.programs.get(v) != now]
+        if changed and not self.force:
+            raise UsageError(
+                f"the program of {some(changed)} has changed since these runs were made, and old"
+                " and new runs would be mixed. Start anew with `harness run`, or add --force"
+            )
+        return experiment

@@ -1,0 +1,84 @@
+"""Progress on standard error: one changing line in a terminal, a line now and then in a log."""
+
+import shutil
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from harness.analysis.progress import Progress, progress_of
+from harness.analysis.referee import Referee
+from harness.measure.session import Watcher
+from harness.report.pages.verdict_words import plural, span
+from harness.report.plain import one_line
+from harness.units import format_duration
+
+_TERMINAL_PAUSE = 0.25
+_LOG_PAUSE = 15.0
+_OUR_SHARE = 0.02  # Of the time, at most, goes on working out what to show.
+
+
+class _Display:
+    """It draws between runs only, and has no thread that could disturb one."""
+
+    def __init__(self, plan: bool) -> None:
+        self._terminal = sys.stderr.isatty()
+        self._pause = _TERMINAL_PAUSE if self._terminal else _LOG_PAUSE
+        self._due = time.monotonic() + self._pause
+        self._plan_due = plan
+
+    def announce(self, activity: str) -> None:
+        self._write(activity)
+
+    def update(self, referee: Referee) -> None:
+        if self._plan_due and all(map(referee.allowance.priced, referee.standings)):
+            self._plan_due = False
+            self._write(_plan(progress_of(referee, with_interval=False)), keep=True)
+        if (started := time.monotonic()) >= self._due:
+            self._write(_status(progress_of(referee)))
+            now = time.monotonic()
+            self._due = now + max(self._pause, (now - started) / _OUR_SHARE)
+
+    def clear(self) -> None:
+        if self._terminal:
+            self._write("")
+
+    def _write(self, text: str, *, keep: bool = False) -> None:
+        line = one_line(text) + "\n"
+        if self._terminal:
+            line = "\r\x1b[K" + (
+                line if keep else line[:-1][: shutil.get_terminal_size().columns - 1]
+            )
+        with suppress(OSError):  # A closed terminal is no reason to lose the experiment.
+            sys.stderr.write(line)
+            sys.stderr.flush()
+
+
+@contextmanager
+def watching(*, plan: bool = True) -> Iterator[Watcher]:
+    display = _Display(plan)
+    try:
+        yield Watcher(display.announce, display.update)
+    finally:
+        display.clear()
+
+
+def _plan(progress: Progress) -> str:
+    time_left = format_duration(progress.seconds_left)
+    if progress.total:
+        return f"Plan: {plural(progress.total, 'replication')}, about {time_left}."
+    return f"Plan: measure until the answer is known, for at most {time_left}."
+
+
+def _status(progress: Progress) -> str:
+    parts = [plural(progress.done, "replication")]
+    if progress.total:
+        parts = [f"{progress.done:,} of {plural(progress.total, 'replication')}"]
+    if progress.benchmarks > 1:
+        parts.append(f"{progress.benchmarks - progress.open} of {progress.benchmarks} done")
+    parts.append(
+        f"{'about' if progress.total else 'at most'} {format_duration(progress.seconds_left)} left"
+    )
+    if progress.change:
+        parts.append(f"{progress.candidate}: {span(progress.change)}")
+    return ", ".join(parts)

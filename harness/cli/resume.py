@@ -1,0 +1,41 @@
+"""Finish an interrupted experiment or bisection, or add replications to an experiment."""
+
+import argparse
+from pathlib import Path
+
+import harness
+from harness.cli import deciding, measuring, options, output
+
+EXAMPLES = """\
+examples:
+  harness resume results/nightly/2027-01-02T030000Z
+  harness resume results/nightly --more 97     the newest experiment in this folder
+  harness resume results/nightly --budget 10m
+"""
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", metavar="DIR", help="the experiment's folder")
+    add = parser.add_argument
+    add("--more", type=options.whole_number(1), metavar="N", help="add exactly N replications")
+    add("--budget", metavar="TIME", help="more measuring time, used until the answer is known")
+    add("--force", action="store_true", help="go on although a program has changed")
+    deciding.add_decision(parser)
+    output.add_reports(parser)
+    measuring.add_cluster(parser)
+
+
+def execute(args: argparse.Namespace) -> int:
+    from harness.cli.progress import watching
+
+    output.check_reports(args)
+    if Path(args.folder, "bisect.json").is_file():
+        from harness.api.bisect import resume_bisection
+
+        with watching(plan=False) as watcher:
+            found = resume_bisection(Path(args.folder), watcher)
+        return output.emit(found, args)
+    chosen = options.given(args, "more", "budget", "force", "cluster", "share_hosts")
+    with watching() as watcher:
+        result = harness.resume(args.folder, watcher=watcher, **chosen, **deciding.decision(args))
+    return output.emit(result, args)

@@ -1,0 +1,119 @@
+"""Checking out and building each variant in a place of its own."""
+
+import secrets
+from collections.abc import Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+from harness.measure import cache
+from harness.measure.git import Repository
+from harness.measure.schedule import derive_seed
+from harness.measure.steps import Steps
+from harness.spec.jobs import Job
+from harness.spec.template import fill, fill_words
+from harness.spec.workload import Workload
+
+
+@dataclass(frozen=True)
+class Site:
+    """`folder` is the spec's own, or the matching one in a revision's checkout, which is `root`."""
+
+    folder: Path
+    build: Path
+    seed: int
+    root: Path | None = None
+    failure: str = ""
+
+
+class Builds:
+    def __init__(
+        self,
+        workload: Workload,
+        commits: Mapping[str, str],
+        steps: Steps,
+        environment: Mapping[str, str],
+        scratch: Path,
+        stack: ExitStack,
+    ) -> None:
+        self._workload, self._commits, self._steps = workload, commits, steps
+        self._environment, self._scratch, self._stack = environment, scratch, stack
+        self._sites: dict[str, Site] = {}
+        self._failures: dict[str, str] = {}  # By distinct build command, which runs once.
+
+    @cached_property
+    def repository(self) -> Repository:
+        return Repository.around(self._workload.folder)
+
+    def values(self, job: Job, site: Site) -> dict[str, str]:
+        """For the names that the harness supplies. A run has its own seed and replication."""
+        return {
+            "variant": job.variant,
+            "build": str(site.build),
+            "checkout": str(site.folder),
+            "spec_dir": str(self._workload.folder),
+            "build_seed": str(site.seed),
+            "seed": str(site.seed),
+            "replication": "0",
+        }
+
+    def site(self, job: Job, index: int) -> Site:
+        """Builds it, unless that is done."""
+        steps, text = job.steps["build"], repr(job.steps["build"])
+        seed = derive_seed(self._workload.design.seed, "build", index)
+        env = {k: v for k, v in job.env.items() if k in text or k in cache.BUILD_VARIABLES}
+        key = cache.folder_name(job.variant, steps, env, index)
+        if key not in self._sites:
+            if job.variant in self._commits:
+                self._sites[key] = self._revision(job, seed)
+            else:
+                site = Site(self._workload.folder, self._scratch / key, seed)
+                self._sites[key] = replace(site, failure=self._build(job, site))
+        return self._sites[key]
+
+    def _revision(self, job: Job, seed: int) -> Site:
+        commit = self._commits[job.variant]
+        within = self._workload.folder.relative_to(self.repository.root)
+        failure = ""
+
+        def site_in(entry: Path) -> Site:
+            return Site(entry / "source" / within, entry / "build", seed, entry / "source", failure)
+
+        def build(entry: Path) -> bool:
+            nonlocal failure
+            self._steps.announce(f"checking out {job.variant}")
+            self.repository.check_out(commit, entry / "source")
+            site_in(entry).folder.mkdir(parents=True, exist_ok=True)
+            failure = self._build(job, site_in(entry))
+            # A bare checkout is not worth keeping, nor a build that the commit does not determine.
+            return not failure and reusable
+
+        steps = job.steps["build"]
+        reusable = (
+            bool(steps) and self._workload.spec.cache and not job.mentions("spec_dir", "build")
+        )
+        seeded = self._workload.design.builds > 1 or any(
+            job.mentions(name, "build") for name in ("seed", "build_seed")
+        )
+        name = cache.folder_name(
+            commit,
+            str(within),
+            steps,
+            dict(job.env),
+            seeded and seed,
+            job.mentions("variant", "build") and job.variant,
+            cache.toolchain(self._environment) if reusable else secrets.token_hex(),
+        )
+        return site_in(self._stack.enter_context(cache.cached(name, build)))
+
+    def _build(self, job: Job, site: Site) -> str:
+        site.build.mkdir(parents=True, exist_ok=True)
+        steps, values = job.steps["build"], self.values(job, site)
+        env = {name: fill(value, values) for name, value in job.env.items()}
+        env["HARNESS_SEED"] = str(site.seed)
+        key = repr(([fill_words(step, values) for step in steps], env, site.folder))
+        if steps and key not in self._failures:
+            self._steps.announce(f"building {job.variant}")
+            self._failures[key] = self._steps.run("build", steps, values, env, site.folder)
+        return self._failures.get(key, "")

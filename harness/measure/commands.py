@@ -1,0 +1,95 @@
+"""A job at its site, as the launcher needs it."""
+
+import os
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from harness.measure.builds import Site
+from harness.measure.launch import Launch
+from harness.measure.schedule import Slot
+from harness.measure.steps import SHELL, located
+from harness.spec import template
+from harness.spec.jobs import Job
+
+_PAGE = 4096
+_PER_RUN = ("seed", "replication")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """All about a run but its seed and replication."""
+
+    job: Job
+    site: Site
+    values: Mapping[str, str]
+    launch: Launch
+
+    def values_for(self, slot: Slot) -> dict[str, str]:
+        # A program may count on a replication from zero, so warm-ups are shown as that.
+        return {**self.values, "seed": str(slot.seed), "replication": str(max(slot.replication, 0))}
+
+    def launch_for(self, slot: Slot) -> Launch:
+        values = self.values_for(slot)
+        own = {name: values[name] for name in _PER_RUN}
+        env = {name: template.fill(value, own) for name, value in self.launch.env.items()}
+        env["HARNESS_SEED"], env["HARNESS_REPLICATION"] = own.values()
+        # The environment's size shifts the stack. At random, that is noise and no bias.
+        env["HARNESS_PADDING"] = "." * (slot.seed % _PAGE)
+        return replace(
+            self.launch,
+            argv=[template.fill(word, own) for word in self.launch.argv],
+            env=env,
+            stdin=template.fill(self.launch.stdin, own),
+            stdout=template.fill(self.launch.stdout, own),
+        )
+
+
+def shell_for(jobs: Sequence[Job], setting: str) -> list[str]:
+    """If one of the compared commands needs a shell, all get it, so that none alone pays for it."""
+    if setting not in ("auto", "none", "false", "true", "default"):
+        return [*template.split(setting), "-c"]
+    scripts = [job.command for job in jobs if isinstance(job.command, str)]
+    wanted = (
+        any(map(template.needs_shell, scripts))
+        if setting == "auto"
+        else setting in ("true", "default")
+    )
+    # With -e, a line that fails is not hidden by the next.
+    return [SHELL, "-ec" if any("\n" in each for each in scripts) else "-c"] if wanted else []
+
+
+def argv_of(job: Job, values: Mapping[str, str], shell: Sequence[str]) -> list[str]:
+    command = template.fill_words(job.command, values)
+    if isinstance(command, str):
+        return [*shell, command] if shell else template.split(command)
+    return [*shell, f"exec {shlex.join(command)}"] if shell else list(command)
+
+
+def recipe_for(
+    job: Job,
+    site: Site,
+    values: Mapping[str, str],
+    shell: Sequence[str],
+    streams: tuple[str, str],
+    inherited: Mapping[str, str],
+) -> Recipe:
+    """`streams` are the harness's sinks for standard output and error."""
+    fixed = {name: value for name, value in values.items() if name not in _PER_RUN}
+    env = {name: template.fill(value, fixed) for name, value in job.env.items()}
+    cwd = site.folder / Path(template.fill(job.cwd, fixed)).expanduser()
+
+    def path(name: str) -> str:
+        return str(cwd / Path(template.fill(name, fixed)).expanduser())
+
+    stdout, stderr = streams
+    if job.output == "inherit":
+        stdout = stderr = ""
+    elif job.output not in ("null", "pipe"):
+        stdout = path(job.output)
+    stdin = path(job.stdin) if job.stdin not in ("", "null") else os.devnull
+    argv = located(argv_of(job, fixed, shell), env.get("PATH", inherited.get("PATH")))
+    return Recipe(
+        job, site, values, Launch(argv, env, str(cwd), stdin, stdout, stderr, job.timeout, job.cpus)
+    )

@@ -1,0 +1,4 @@
+"""The small process that starts and times runs. It uses the standard library alone.
+
+A child of the harness itself would start slower, and report the harness's memory as its own.
+"""

@@ -1,0 +1,122 @@
+"""All that is particular to Linux: adopting orphans, true peak memory, and the same-core start."""
+
+import ctypes
+import os
+import shlex
+import signal
+import time
+
+from harness.measure.launcher.portable import DEFAULT_SIGNALS, Request, Starter, kill_group
+
+_PR_SET_CHILD_SUBREAPER = 36
+_CHILDREN = f"/proc/self/task/{os.getpid()}/children"
+_SHELLS = ("/bin/dash", "/bin/sh")  # The smaller the shell, the lower the floor on peak memory.
+
+# The inner shell kills the middle one, so that we adopt it, and waits for the word to go.
+_WAITER = (
+    "( {prepare} && ( read -r _h_self _h_ _h_ _h_parent _h_ </proc/self/stat; kill -9 $_h_parent;"
+    " echo $_h_self >&4; read _h_ <&3 && exec {argv} 3<&- 4>&- 5>&- ); : ); echo . >&4\n"
+)
+
+
+def available() -> bool:
+    return os.access(_CHILDREN, os.R_OK)
+
+
+class AdoptingStarter(Starter):
+    """Orphans become our children, so none escapes by leaving its group."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+        self._children = os.open(_CHILDREN, os.O_RDONLY)
+        self._spared = 0
+
+    def sweep(self) -> bool:
+        found = False
+        while strays := {*map(int, os.pread(self._children, 2**16, 0).split())} - {self._spared}:
+            for stray in strays:
+                try:
+                    if not os.waitpid(stray, os.WNOHANG)[0]:
+                        found = True
+                        kill_group(stray)  # All at once, lest it fork faster than we kill.
+                        os.kill(stray, signal.SIGKILL)
+                        os.waitpid(stray, 0)
+                except PermissionError:  # It runs as another user, as under sudo.
+                    return True
+                except (ChildProcessError, ProcessLookupError):
+                    pass
+        return found
+
+
+class ExactStarter(AdoptingStarter):
+    """Has a waiting shell become the program.
+
+    A process's peak memory starts at the size of the one that it replaces: 9 MB for this Python,
+    and under 1 MB for a fork of a shell.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._allowed = os.sched_getaffinity(0)
+        self._home = {max(self._allowed)}  # The first core tends to serve the interrupts.
+        (script, self._script), (go, self._go), (self._news, news) = (os.pipe() for _ in range(3))
+        ends = [os.dup2(end, 200 + end, inheritable=False) for end in (script, go, news)]
+        actions = [
+            (os.POSIX_SPAWN_DUP2, *pair) for pair in zip([*ends, 2], (0, 3, 4, 5), strict=True)
+        ]
+        shell = next(filter(os.path.exists, _SHELLS))
+        self._spared = os.posix_spawn(
+            shell, [shell, "-s"], os.environ, file_actions=actions, setsigdef=DEFAULT_SIGNALS
+        )
+        for end in (script, go, news, *ends):
+            os.close(end)
+        self._send("exec 2>/dev/null\n")  # It would announce each kill.
+
+    def start(self, request: Request) -> tuple[int, int]:
+        # Left alone, successive runs alternate between cores, whose speeds differ.
+        home = set(request["cpus"]) or self._home
+        os.sched_setaffinity(0, self._home)
+        os.sched_setaffinity(self._spared, self._home)
+        self._send(_WAITER.format(prepare=_preparation(request), argv=shlex.join(request["argv"])))
+        words = self._read_news()
+        if len(words) < 2:
+            raise OSError("its folder, input or output cannot be opened")
+        process = int(words[0])
+        os.setpgid(process, process)
+        os.sched_setaffinity(process, home if request["cpus"] else self._allowed)
+        os.sched_setaffinity(0, self._allowed)  # Or a busy core would delay our reading the clock.
+        started = time.perf_counter_ns()
+        os.write(self._go, b"\n")
+        return process, started
+
+    def close(self) -> None:
+        self._spared = 0
+        self.sweep()
+
+    def _send(self, script: str) -> None:
+        data = os.fsencode(script)
+        while data:
+            data = data[os.write(self._script, data) :]
+
+    def _read_news(self) -> list[bytes]:
+        """The waiting process's id, and a dot for the end of its parent, in either order."""
+        news = b""
+        while b"." not in news or (news == b".\n" and self._has_orphan()):
+            if not (more := os.read(self._news, 64)):
+                raise OSError("the launcher's shell has ended")
+            news += more
+        return sorted(news.split(), reverse=True)
+
+    def _has_orphan(self) -> bool:
+        return len(os.pread(self._children, 2**16, 0).split()) > 1
+
+
+def _preparation(request: Request) -> str:
+    stdin, stdout, stderr = (request[name] for name in ("stdin", "stdout", "stderr"))
+    variables = shlex.join(f"{name}={value}" for name, value in request["env"].items())
+    return (
+        f"exec 2>{shlex.quote(stderr) if stderr else '&5'} && cd {shlex.quote(request['cwd'])}"
+        f" && export {variables} && exec <{shlex.quote(stdin)}"
+        + (f" >{shlex.quote(stdout)}" if stdout else "")
+    )

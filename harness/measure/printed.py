@@ -1,0 +1,123 @@
+"""Figures that a program prints: by a regular expression, a JSON field, or a tool's own format."""
+
+import json
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from harness.errors import UsageError
+from harness.files import decode, read_bytes
+from harness.model import Reading
+from harness.spec.schema import MetricSource
+from harness.stats.means import moments
+from harness.units import BYTES, SECONDS, base_unit, parse_quantity
+
+_WINDOW = 4 * 2**20
+_OVERLAP = 2**16
+_MAX_JSON_BYTES = 64 * 2**20
+_COLOURS = re.compile(r"\x1b\[[0-9;]*m")
+_NEXT_WORD = re.compile(r"[ \t]*([^\W\d_]+(?:/[^\W\d_]+)?)(?![\w=:])")
+
+
+def read_metric(source: MetricSource, paths: list[str]) -> tuple[float, str]:
+    """The value in base units, and that unit, from the first of the files that has it."""
+    for path in paths:
+        if source.regex is not None:
+            text = _last_match(re.compile(source.regex, re.MULTILINE), path)
+        else:
+            text = _json_field(source.json_ or "", path)
+        if text is not None:
+            return _with_unit(text, source.unit)
+    wanted = f"match for '{source.regex}'" if source.regex else f"JSON field '{source.json_}'"
+    raise UsageError(f"its output has no {wanted}")
+
+
+def read_results(path: str, name: str) -> tuple[Reading, ...]:
+    """One value for each inner benchmark and metric: the mean of what this process measured."""
+    from harness.readers.detect import parse
+
+    source = parse(read_bytes(path), name)
+    several = len({sample.variant for sample in source.samples}) > 1
+    readings = []
+    for sample in source.samples:
+        inner = "/".join(filter(None, (sample.benchmark, sample.variant * several)))
+        if sample.failures or not sample.n:
+            raise UsageError(f"{inner} failed: {sample.failure_message}")
+        metric, mean = sample.metric, (sample.summary or moments(sample.values)).mean
+        readings.append(
+            Reading(
+                inner or "parsed", metric.name, metric.unit, metric.better, sample.decides, mean
+            )
+        )
+    return tuple(readings)
+
+
+def _with_unit(text: str, declared: str) -> tuple[float, str]:
+    value, unit = parse_quantity(text)
+    factor, base = base_unit(declared)
+    if unit and declared and unit != base and (_is_known(unit) or _is_known(base)):
+        raise UsageError(f"it printed '{text}', which cannot be converted to {declared}")
+    return (value, base or unit) if unit else (value * factor, base)
+
+
+def _is_known(unit: str) -> bool:
+    return unit.partition("/")[0] in (SECONDS, BYTES)
+
+
+def _last_match(pattern: re.Pattern[str], path: str) -> str | None:
+    for text in _windows_from_end(path):
+        match = None
+        for match in pattern.finditer(text):  # noqa: B007
+            pass
+        if match is None:
+            continue
+        groups = [index for index, found in enumerate(match.groups(), 1) if found is not None]
+        first = pattern.groupindex.get("value") or next(iter(groups), 0)
+        number = (match[first] or "").strip().rstrip(",;")
+        if unit := match.groupdict().get("unit"):
+            return f"{number} {unit}"
+        # Without the unit that follows it, 980 us would look slower than 1.02 ms.
+        after = _NEXT_WORD.match(text, match.end(first))
+        if after and number[-1:].isdigit() and _is_known(base_unit(after[1])[1]):
+            return f"{number} {after[1]}"
+        return number
+    return None
+
+
+def _windows_from_end(path: str) -> Iterator[str]:
+    """Whole lines, a few megabytes at a time, so that any amount of output fits in memory."""
+    with Path(path).open("rb") as file:
+        end = os.fstat(file.fileno()).st_size
+        while end > 0:
+            start = max(end - _WINDOW, 0)
+            file.seek(start)
+            data = file.read(end - start) + file.readline(_OVERLAP)
+            text = data[data.find(b"\n", 0, _OVERLAP) + 1 if start else 0 :].decode(
+                errors="replace"
+            )
+            yield _COLOURS.sub("", text).replace("\r\n", "\n")
+            end = start and start + _OVERLAP
+
+
+def _json_field(field: str, path: str) -> str | None:
+    """The output is one document, or has one that starts on a line of its own."""
+    text = decode(read_bytes(path, _MAX_JSON_BYTES), "its output")
+    found, position = None, 0
+    for start in re.finditer(r"^[{\[]", text := text.strip(), re.MULTILINE):
+        if start.start() >= position:
+            try:
+                document, position = json.JSONDecoder().raw_decode(text, start.start())
+                found = str(_dig(document, field))
+            except (ValueError, LookupError, TypeError, RecursionError):
+                continue
+    return found
+
+
+def _dig(document: Any, field: str) -> Any:
+    if isinstance(document, dict) and field in document:
+        return document[field]
+    for key in re.findall(r"[^.\[\]/]+", field.removeprefix("$")):
+        document = document[int(key) if isinstance(document, list) else key]
+    return document

@@ -1,0 +1,130 @@
+"""The kinds of value in a spec: how each is read from text, and shown in the JSON Schema."""
+
+import re
+from collections.abc import Callable
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, PlainValidator, WithJsonSchema
+
+from harness import units
+from harness.errors import UsageError, did_you_mean
+
+MAX_COUNT = 10_000_000
+Command = str | tuple[str, ...]
+
+_SCALAR = {"type": ["string", "number", "boolean", "null"]}
+_COMMAND = {"anyOf": [_SCALAR, {"type": "array", "items": _SCALAR}]}
+
+
+def text(value: Any) -> str:
+    if isinstance(value, dict):
+        raise UsageError(
+            "this must be text; put quotes around one that starts with { or holds ': '"
+        )
+    if isinstance(value, list | tuple):
+        raise UsageError("this must be one value, not a list")
+    return str(value)
+
+
+def is_blank(value: Any) -> bool:
+    return value in ("", "~", "null", None)
+
+
+def command(value: Any) -> Command:
+    found = tuple(map(text, value)) if isinstance(value, list | tuple) else text(value).strip()
+    if not found or not found[0]:
+        raise UsageError("the command is empty")
+    return found
+
+
+def steps(value: Any) -> tuple[Command, ...]:
+    """One command, or a list of them. A list that starts with a single word is one command."""
+    if is_blank(value) or value == []:
+        return ()
+    if isinstance(value, list) and (" " in str(value[0]).strip() or list in map(type, value)):
+        return tuple(map(command, value))
+    return (command(value),)
+
+
+def texts(value: Any) -> tuple[str, ...]:
+    found = tuple(map(text, value)) if isinstance(value, list | tuple) else (text(value),)
+    if not found:
+        raise UsageError("the list is empty")
+    if len(set(found)) < len(found):
+        raise UsageError("a value is given twice")
+    return found
+
+
+def count(least: int, most: int = MAX_COUNT) -> Callable[[Any], int]:
+    def read(value: Any) -> int:
+        digits = re.sub(r"(?<=\d)[,_ ](?=\d{3}\b)|\.0$", "", text(value).strip())
+        if not (digits.isdecimal() and len(digits) < 30 and least <= int(digits) <= most):
+            raise UsageError(
+                f"'{value}' is not a whole number from {least} to the limit of {most:,}"
+            )
+        return int(digits)
+
+    return read
+
+
+def replications(value: Any) -> int | None:
+    if str(value).strip().lower() == "auto":
+        return None
+    if not str(value)[:1].isdigit():
+        raise UsageError(f"'{value}' is neither a number nor auto; did you mean 'auto'?")
+    return count(1)(value)
+
+
+def cpus(value: Any) -> tuple[int, ...]:
+    found: set[int] = set()
+    for part in ",".join(texts(value)).split(","):
+        if not (match := re.fullmatch(r"\s*(\d{1,4})(?:\s*-\s*(\d{1,4}))?\s*", part)):
+            raise UsageError(f"'{part}' names no CPU; write them like 1, 0-3 or [0, 2]")
+        first, last = sorted((int(match[1]), int(match[2] or match[1])))
+        found.update(range(first, last + 1))
+    return tuple(sorted(found))
+
+
+def pattern(value: Any) -> str:
+    try:
+        return re.compile(text(value)).pattern
+    except (re.error, RecursionError, OverflowError) as error:
+        raise UsageError(f"this is no regular expression: {error}") from error
+
+
+def read_by(read: Callable[[Any], Any], schema: dict[str, Any] = _SCALAR) -> list[Any]:
+    return [PlainValidator(read), WithJsonSchema(schema)]
+
+
+def from_text(parse: Callable[[str], Any]) -> list[Any]:
+    return read_by(lambda value: parse(text(value)), {"type": ["string", "number"]})
+
+
+def choice(*choices: str) -> BeforeValidator:
+    """For a Literal: any case will do, and a near miss gets a suggestion."""
+
+    def read(value: Any) -> str:
+        if (word := text(value).strip().lower()) not in choices:
+            raise UsageError(f"'{value}' is unknown; {did_you_mean(word, choices)}")
+        return word
+
+    return BeforeValidator(read)
+
+
+Text = Annotated[str, *read_by(text)]
+Texts = Annotated[tuple[str, ...], *read_by(texts, _COMMAND)]
+OneCommand = Annotated[Command, *read_by(command, _COMMAND)]
+Steps = Annotated[
+    tuple[Command, ...], *read_by(steps, {"anyOf": [_SCALAR, {"type": "array", "items": _COMMAND}]})
+]
+Duration = Annotated[float, *from_text(units.parse_duration)]
+Percentage = Annotated[float, *from_text(units.parse_percentage)]
+Confidence = Annotated[float, *from_text(units.parse_confidence)]
+Statistic = Annotated[str, *from_text(units.parse_statistic)]
+Count = Annotated[int, *from_text(count(0))]
+PositiveCount = Annotated[int, *from_text(count(1))]
+Builds = Annotated[int, *from_text(count(1, 1000))]
+Seed = Annotated[int, *from_text(count(0, 2**64))]
+Replications = Annotated[int | None, *from_text(replications)]
+Cpus = Annotated[tuple[int, ...], *read_by(cpus, _COMMAND)]
+Pattern = Annotated[str, *read_by(pattern, {"type": "string"})]

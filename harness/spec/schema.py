@@ -1,0 +1,167 @@
+"""Every key of a spec; docs/spec.md explains them."""
+
+from typing import Annotated, Any, Literal, get_args
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from harness.errors import UsageError, did_you_mean
+from harness.model import Alternative, Direction, FailOn, Method
+from harness.spec import fields as f
+
+_PARSERS = (
+    "true yes on auto stdout go gobench benchstat gbench google-benchmark pytest-benchmark pytest"
+    " pyperf jmh criterion hyperfine csv json"
+)
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_blanks(cls, data: Any) -> Any:
+        """A key with nothing after it counts as left out."""
+        if not isinstance(data, dict):
+            return data
+        return {k: v for k, v in data.items() if v not in ("", None) or k not in cls.model_fields}
+
+
+class Settings(Section):
+    """How a run starts. A variant's settings beat a benchmark's, which beat the top level's."""
+
+    command: f.OneCommand | None = None
+    params: dict[str, f.Text] = {}
+    env: dict[str, f.Text] = {}
+    cwd: f.Text | None = None
+    stdin: f.Text | None = None
+    output: f.Text | None = None
+    timeout: f.Duration | None = None
+    cpus: f.Cpus | None = None
+    build: f.Steps = ()
+    setup: f.Steps = ()
+    cleanup: f.Steps = ()
+    prepare: f.Steps = ()
+    conclude: f.Steps = ()
+
+
+class Variant(Settings):
+    git: f.Text | None = None
+
+
+def _parse_form(value: Any) -> Any:
+    if isinstance(value, dict):
+        return value
+    word = f.text(value).strip()
+    if word.lower() in ("false", "no", "off"):
+        return None
+    if word.lower().replace("_", "-") in _PARSERS.split():
+        return {}
+    if "." not in word and "/" not in word and "{" not in word:
+        raise UsageError(f"'{word}' is no file or format; {did_you_mean(word, _PARSERS.split())}")
+    return {"file": word}
+
+
+class Parse(Section):
+    file: f.Text | None = None
+    format: f.Text | None = None  # For the spec's reader: formats are recognised by their content.
+
+
+ParseForm = Annotated[
+    Parse | None, BeforeValidator(_parse_form, json_schema_input_type=Parse | str | bool)
+]
+
+
+class Benchmark(Settings):
+    margin: f.Percentage | None = None
+    matrix: dict[str, f.Texts] = {}
+    parse: ParseForm = None
+
+
+class MetricSource(Section):
+    regex: f.Pattern | None = None
+    json_: Annotated[f.Text | None, Field(alias="json")] = None
+    stream: Annotated[Literal["stdout", "stderr"] | None, f.choice("stdout", "stderr")] = None
+    file: f.Text | None = None
+    unit: f.Text = ""
+    better: Annotated[Direction | None, f.choice(*get_args(Direction))] = None
+    margin: f.Percentage | None = None
+
+
+class OutputCheck(Section):
+    filter: f.Pattern | None = None
+    ignore: f.Pattern | None = None
+    tolerance: f.Percentage | None = None
+
+
+def _check_form(value: Any) -> Any:
+    if isinstance(value, dict):
+        return value["same-output"] or {} if list(value) == ["same-output"] else value
+    if f.text(value).lower().replace("_", "-").replace(" ", "-") != "same-output":
+        raise UsageError(f"'{value}' is unknown; did you mean 'same-output'?")
+    return {}
+
+
+def _short_form(key: str, full: Any) -> BeforeValidator:
+    """A bare value stands for the section with just that key."""
+
+    def expand(value: Any) -> Any:
+        return value if isinstance(value, dict) else {} if f.is_blank(value) else {key: value}
+
+    return BeforeValidator(expand, json_schema_input_type=full | f.OneCommand)
+
+
+def _names_only(value: Any) -> Any:
+    return value if isinstance(value, dict) else {name: {} for name in f.texts(value)}
+
+
+_Metrics = dict[str, Annotated[MetricSource, _short_form("regex", MetricSource)]]
+
+
+class Spec(Settings):
+    """An experiment for harness: the variants, their workloads, and how to decide."""
+
+    name: f.Text | None = None
+    description: f.Text | None = None
+    variants: dict[str, Annotated[Variant, _short_form("command", Variant)]] = {}
+    baseline: f.Text | None = None
+    sweep: dict[str, f.Texts] = {}
+    rank: bool | None = None
+    benchmarks: dict[str, Annotated[Benchmark, _short_form("command", Benchmark)]] = {}
+    matrix: dict[str, f.Texts] = {}
+    only: f.Texts = ()
+    shell: f.Text = "auto"
+    ignore_failure: bool = False
+    builds: f.Builds = 1
+    cache: bool = True
+    metrics: Annotated[
+        _Metrics, BeforeValidator(_names_only, json_schema_input_type=_Metrics | f.Texts)
+    ] = {}
+    decide_on: f.Texts = ()
+    parse: ParseForm = None
+    check: Annotated[
+        OutputCheck | None,
+        BeforeValidator(_check_form, json_schema_input_type=OutputCheck | Literal["same-output"]),
+    ] = None
+    replications: f.Replications = None
+    min_replications: f.Count = 0
+    max_replications: f.PositiveCount | None = None
+    budget: f.Duration | None = None
+    precision: f.Percentage | None = None
+    warmup: f.Count = 1
+    design: Annotated[Literal["paired", "unpaired"], f.choice("paired", "unpaired")] = "paired"
+    seed: f.Seed | None = None
+    margin: f.Percentage | None = None
+    confidence: f.Confidence | None = None
+    alternative: Annotated[Alternative | None, f.choice(*get_args(Alternative))] = None
+    statistic: f.Statistic | None = None
+    method: Annotated[Method | None, f.choice(*get_args(Method))] = None
+    fail_on: Annotated[FailOn | None, f.choice(*get_args(FailOn))] = None
+
+
+SECTIONS: dict[str, type[Section]] = {
+    "variants": Variant,
+    "benchmarks": Benchmark,
+    "metrics": MetricSource,
+    "parse": Parse,
+    "check": OutputCheck,
+}
