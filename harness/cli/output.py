@@ -29,7 +29,7 @@ _NOT_OFFERED = {
     "describe": ("junit",),
     "plan": ("junit", "plots"),
     "calibrate": ("junit",),
-    "bisect": ("junit",),
+    "bisect": ("junit", "plots"),
 }
 _MAX_SUMMARY_BYTES = 2**20  # GitHub drops the whole of a step's summary beyond this.
 

@@ -102,6 +102,11 @@ def test_describe_and_score_have_their_pictures(show):
     assert page.locator("td[style]").all_text_contents()[:4] == ["109", "33", "14", "44"]
 
 
+def test_history_plots_each_series(show):
+    result = harness.history(DATA / "nightly.csv", remember=False)
+    assert sorted(titles(show(result.render("html")))) == sorted(s.name for s in result.series)
+
+
 def test_dark_pages_are_dark(show):
     page = show(harness.compare([1, 2, 3], [2, 3, 4]).render("html"))
     red = "parseInt(getComputedStyle(document.body).backgroundColor.slice(4))"

@@ -66,4 +66,4 @@ def test_a_passed_gate_does_not_read_as_an_open_question():
     result = harness.compare(variants, alternative="worse", paired=False)
     assert (result.verdict, result.exit_code) == ("inconclusive", 0)
     assert str(result).startswith("No regression in 2 comparisons (1 same or better, 1 equivalent")
-    assert "inconclusive" not in str(result) and "to settle" not in str(result)
+    assert "inconclusive" not in str(result) and "Run " not in str(result)

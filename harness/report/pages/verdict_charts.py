@@ -35,8 +35,9 @@ def forest(comparisons: Sequence[Comparison]) -> Iterator[Chart]:
     else:
         zeros, lows = [0] * len(rows), [-margin for margin in margins]
         series.append(Series("strips", zeros, range(len(rows)), "muted", "", lows, margins))
-    for word in dict.fromkeys(standing(each) for each, _ in rows):
-        at = [index for index, (each, _) in enumerate(rows) if standing(each) == word]
+    words = [standing(each) if each.decides else "dropped" for each, _ in rows]
+    for word in dict.fromkeys(words):
+        at = [index for index, each in enumerate(words) if each == word]
         changes = [rows[index][1] for index in at]
         x, low, high = zip(*((c.estimate, c.low, c.high) for c in changes), strict=True)
         series.append(Series("intervals", x, at, _role(rows[at[0]][0]), word, low, high))
@@ -45,7 +46,7 @@ def forest(comparisons: Sequence[Comparison]) -> Iterator[Chart]:
     yield Chart(
         "Changes against the margin" if len(rows) > 1 else "Change against the margin",
         "The dot is the best estimate, and the true change is very likely on its line."
-        f" Changes within the grey strip, {strip}, are too small to matter.",
+        f" The grey strip is {strip}: changes within it are too small to matter.",
         Axis(axis, "%", limits=_range([change for _, change in rows], max(margins))),
         Axis(names=[label(each) for each, _ in rows]),
         series,
@@ -95,11 +96,11 @@ def lone(sample: Sample) -> Iterator[Chart]:
 def _in_units(differences: Floats, data: Observations) -> Floats:
     """Two finite values can differ by more than a float holds."""
     limit = LARGEST / data.scale
-    return differences.clip(-limit, limit) * data.scale
+    return np.asarray(differences.clip(-limit, limit) * data.scale)
 
 
 def _role(each: Comparison) -> Role:
-    found = tone(each)
+    found = tone(each) if each.decides else "muted"
     return found if found != "plain" else "third" if each.needs_more else "muted"
 
 

@@ -6,6 +6,7 @@ from typing import Any
 from harness.model import Experiment
 from harness.report.document import Block, Code, Section, Table
 from harness.report.json_report import jsonable
+from harness.units import BYTES, format_quantity
 
 
 def setup(experiment: Experiment) -> Iterator[Block]:
@@ -13,7 +14,10 @@ def setup(experiment: Experiment) -> Iterator[Block]:
     facts |= {"commit": experiment.commit}
     facts |= {f"commit of {name}": commit for name, commit in experiment.commits.items()}
     if experiment.host:
-        yield Section("Host", [_table(experiment.host)])
+        host = dict(experiment.host)
+        if isinstance(host.get("memory"), int):
+            host["memory"] = format_quantity(host["memory"], BYTES, 3)
+        yield Section("Host", [_table(host)])
     yield Section("Experiment", [_table({**facts, **experiment.versions})])
     if experiment.spec:
         import yaml
