@@ -16,6 +16,7 @@ _STEP_COST = 12
 _RAMP_COST = 14
 _START_COST = 3
 _END_COST = 8
+_BEND = 0.001  # The share of a piece's variation that a gentle curve leaves unexplained.
 
 
 @dataclass(frozen=True)
@@ -78,8 +79,9 @@ def _fit(values: Floats, first: int, stop: int, variance: float) -> tuple[float,
         cross = sloping / length - sums[ends]
         squares = (length + 1) * (2 * length + 1) / (6 * length) + after
         squares = np.maximum(squares - ((length + 1) / 2 + after) ** 2 / n, 1e-9)
-        price = _RAMP_COST + _START_COST * (starts > 0) + _END_COST * (after > 0)
-        saving = np.where(length >= SHORTEST_RAMP, cross**2 / squares - price * variance, -np.inf)
+        price = (_RAMP_COST + _START_COST * (starts > 0)) * variance
+        price = price + (_END_COST * variance + _BEND * flat) * (after > 0)
+        saving = np.where(length >= SHORTEST_RAMP, cross**2 / squares - price, -np.inf)
         row, column = np.unravel_index(np.argmax(saving), saving.shape)
         start, end = int(starts[row, 0]), int(ends[0, column])
         if 2 * reach < _GRID:

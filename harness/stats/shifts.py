@@ -15,7 +15,7 @@ from harness.stats.means import critical_value
 SHORTEST = 3  # Fewer points on a new level cannot be told from outliers.
 _REFERENCE = 100
 _LONGEST_STREAK = 40
-_LEAST_PRIOR = 0.03
+_LEAST_PRIOR = 0.08
 _NORMAL_DISTRUST = 100
 _KERNELS = 40
 _BANDWIDTH = 1.2
@@ -69,16 +69,18 @@ def _streak_p(streak: Floats, noise: Floats) -> float:
 
     The share of noise above a height has a beta posterior. With a prior count of 1 this is the
     exact precedence test, which could confirm no streak of three before 50 points are in. So the
-    count shrinks, to a floor, where the streak is far out even by the ordinary standard deviation.
+    count shrinks, to a floor, where a whole streak is far out by the ordinary standard deviation.
     """
     k, n = len(streak), len(noise)
-    sd = float(noise.std(ddof=1))
+    sd, height = float(noise.std(ddof=1)), float(streak[:2].mean() - noise.mean())
+    normal_tail = float(special.stdtr(n - 1, -height / sd)) if sd else float(height <= 0)
+    prior = min(1.0, max(_LEAST_PRIOR / (k - SHORTEST + 1) ** 2, _NORMAL_DISTRUST * normal_tail))
+    beyond = int(np.count_nonzero(noise > 2 * streak[-1] - streak[0] + 2 * spread(noise)))
     chances = []
     for misses in {0, k // 4}:
-        height = float(streak[misses : misses + 2].mean() - noise.mean())
-        normal_tail = special.stdtr(n - 1, -height / sd) if sd else float(height <= 0)
-        above = np.count_nonzero(noise >= streak[misses])
-        a = above + min(1.0, max(_LEAST_PRIOR, _NORMAL_DISTRUST * normal_tail))
+        above = int(np.count_nonzero(noise >= streak[misses]))
+        # Stalls far beyond a tight streak do not explain it, so they count as one.
+        a = above + 1 if misses else above - max(beyond - 1, 0) + prior
         b = max(n - above, 1)
         low = np.arange(misses + 1)
         terms = special.betaln(a + k - low, b + low) - special.betaln(a, b)

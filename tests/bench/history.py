@@ -108,7 +108,7 @@ def raised(tool, draw, sd, rng, args):
             hits += any(i >= at - 2 for k in (3, 2, 1) for i in tool.alarms(values[: at + k]))
         return f"after {shortest}-{longest} nights {hits / args.trials:6.1%}"
 
-    return "  ".join(share(*span) for span in ((14, 29), (30, 59), (60, YEAR - 3)))
+    return "  ".join(share(*span) for span in ((15, 29), (30, 59), (60, YEAR - 3)))
 
 
 def creep(tool, draw, sd, rng, args):

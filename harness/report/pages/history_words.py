@@ -41,7 +41,7 @@ def interval(point: ChangePoint) -> str:
 
 
 def short(commit: str) -> str:
-    return commit[:10] if re.fullmatch(r"[0-9a-f]{11,}", commit) else commit
+    return commit[:8] if re.fullmatch(r"[0-9a-f]{11,}", commit) else commit
 
 
 def commits(point: ChangePoint) -> str:
