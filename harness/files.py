@@ -1,5 +1,6 @@
-"""Reading the files that users hand us, within a size limit."""
+"""Reading the files that users hand us, within a size limit, and writing our own."""
 
+import os
 import sys
 from pathlib import Path
 
@@ -32,3 +33,21 @@ def decode(data: bytes, source: str) -> str:
     if match is None:
         raise UsageError(f"{source}: not text in UTF-8, UTF-16 or Windows-1252")
     return str(match)
+
+
+def replace_file(path: Path, data: bytes) -> None:
+    """A kill or a full disk leaves the old content or the new, never a part."""
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        with draft.open("wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def cache_folder() -> Path:
+    shared = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return Path(os.environ.get("HARNESS_CACHE") or shared / "harness").resolve()

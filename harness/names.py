@@ -1,7 +1,11 @@
 """Users' names, as they go into results and messages."""
 
-from collections import Counter
+import unicodedata
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from fnmatch import fnmatchcase
+
+from harness.errors import UsageError, did_you_mean
 
 
 def distinct(names: Iterable[str]) -> list[str]:
@@ -18,3 +22,21 @@ def some(items: Sequence[object], limit: int = 6) -> str:
     """A list that is short enough for a message."""
     shown = ", ".join(str(item)[:60] for item in items[:limit])
     return shown + (f" and {len(items) - limit} more" if len(items) > limit else "")
+
+
+def matching(patterns: Iterable[str], names: Sequence[str], what: str) -> set[str]:
+    """The names that any pattern matches. One that matches none is a mistake."""
+    chosen: set[str] = set()
+    for pattern in patterns:
+        if not (matched := {n for n in names if n == pattern or fnmatchcase(n, pattern)}):
+            raise UsageError(f"no {what} is called '{pattern}'; {did_you_mean(pattern, names)}")
+        chosen |= matched
+    return chosen
+
+
+def look_alikes(names: Iterable[str]) -> list[list[str]]:
+    """Groups of names, in quotes, that differ only as slips of typing do."""
+    spellings = defaultdict(list)
+    for name in dict.fromkeys(names):
+        spellings[unicodedata.normalize("NFKC", name).casefold().rstrip(".")].append(f"'{name}'")
+    return [twins for twins in spellings.values() if len(twins) > 1]

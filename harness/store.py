@@ -12,7 +12,7 @@ from typing import Any, Self
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from harness.errors import HarnessError, UsageError
-from harness.files import read_bytes
+from harness.files import read_bytes, replace_file
 from harness.model import Experiment, Run
 
 FORMAT = 1
@@ -95,10 +95,9 @@ class Store:
 
     def save(self, experiment: Experiment) -> None:
         data = {"format": FORMAT, "seed": experiment.design.seed, **_plain(experiment)}
+        text = json.dumps(data, indent=2, default=_plain) + "\n"
         try:
-            write_whole(
-                self.folder / EXPERIMENT_FILE, json.dumps(data, indent=2, default=_plain) + "\n"
-            )
+            replace_file(self.folder / EXPERIMENT_FILE, text.encode())
         except OSError as error:
             raise self._cannot_write(error) from error
 
@@ -135,19 +134,6 @@ class Store:
             f"{self.folder}: cannot write: {error.strerror}."
             " The runs so far are kept; make room and go on with `harness resume`"
         )
-
-
-def write_whole(path: Path, text: str) -> None:
-    """A kill or a full disk leaves the old file or the new one, never half of one."""
-    draft = path.with_name(f".{path.name}.new")
-    try:
-        with draft.open("w", encoding="utf-8") as file:
-            file.write(text)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def _plain(record: Any) -> dict[str, Any]:

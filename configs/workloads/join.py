@@ -3,7 +3,7 @@
 import sys
 
 words = [str(number) for number in range(500)]
-for _ in range(300):
+for _ in range(1000):
     if sys.argv[1] == "join":
         text = "".join(words)
     else:

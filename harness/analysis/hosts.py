@@ -13,25 +13,23 @@ _ALPHA = 0.05
 
 
 def disagreement(baseline: Track, candidate: Track, margin: float) -> list[Caveat]:
-    """Hosts whose median change is off the others' by more than chance and the margin."""
+    """Hosts whose median change is off the middle host's by more than chance and the margin."""
     changes = defaultdict(list)
     for index in baseline.keys() & candidate.keys():
         (old_run, old), (new_run, new) = baseline[index], candidate[index]
         if old_run.host and old_run.host == new_run.host and old > 0:
             changes[old_run.host].append(new / old - 1)
+    medians = {
+        host: quantile_interval(np.array(values), 0.5, 1 - _ALPHA / len(changes))
+        for host, values in changes.items()
+    }
+    ordered = sorted(medians, key=lambda host: medians[host].estimate)
     caveats = []
-    for host in sorted(changes) if len(changes) > 1 else ():
-        rest = [change for other, found in changes.items() if other != host for change in found]
-        here, elsewhere = (
-            quantile_interval(np.array(values), 0.5, 1 - _ALPHA / len(changes))
-            for values in (changes[host], rest)
-        )
-        gap = difference_of(elsewhere, here)
+    for host in ordered:
+        middle = ordered[(len(ordered) - 1) // 2]
+        gap = difference_of(medians[middle], medians[host])
         if not gap.holds(0) and abs(gap.estimate) > margin:
-            message = (
-                f"Host {host} measured {format_percent(here.estimate, signed=True)}, the others"
-                f" {format_percent(elsewhere.estimate, signed=True)}: the change depends on the"
-                " machine."
-            )
-            caveats.append(Caveat("host", message))
-    return caveats[:1] if len(changes) == 2 else caveats
+            here, there = (format_percent(medians[h].estimate, signed=True) for h in (host, middle))
+            message = f"Host {host} measured {here}, and {middle} {there}."
+            caveats.append(Caveat("host", f"{message} The change depends on the machine."))
+    return caveats

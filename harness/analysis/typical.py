@@ -16,7 +16,10 @@ from harness.units import format_percent
 FEWEST_TO_PASS = 15
 FEWEST_TO_STOP = 17  # A stall in one run of ten has shown itself by then in 5 cases of 6.
 METHOD = "sign-flip confidence sequence"
-_STALLS_SHARE = 0.1  # Of alpha, for the bet on which side has the stalls.
+_STALLS_SHARE = 0.04  # Of alpha, for the bet on which side has the stalls.
+_PAIRS_FOR_A_TYPICAL_RATIO = 9
+_SUSPECT_SHARE = 0.1
+_SUSPECT_UNTIL = 100  # By then, the bet has confirmed stalls that frequent.
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,7 @@ class Typical:
         step = math.log1p(min(decision.margin, 2 * (decision.precision or math.inf)))
         self._sequence = ShiftSequence([self._gain, 0.0, self._loss], step)
         self._stalls = StallWatch()
+        self._unwatched: list[tuple[float, float, bool]] = []
         self._unit = self._baseline_total = self._loss_total = self._loss_squares = 0.0
 
     @property
@@ -45,10 +49,13 @@ class Typical:
 
     def add(self, baseline: float, candidate: float, candidate_second: bool) -> None:
         logs = self._sign * math.log(baseline), self._sign * math.log(candidate)
-        # One or two pairs say too little about the typical run to call another a stall.
-        shift = self._sequence.rough_shift if self.n > 2 else 0.0
-        self._stalls.add(*logs, candidate_second, shift)
         self._sequence.add(*logs, candidate_second)
+        # A stall is a departure from the typical ratio, which takes a few pairs to know.
+        self._unwatched.append((*logs, candidate_second))
+        if self.n >= _PAIRS_FOR_A_TYPICAL_RATIO:
+            for pair in self._unwatched:
+                self._stalls.add(*pair, self._sequence.rough_shift)
+            self._unwatched.clear()
         self._unit = self._unit or baseline
         loss = self._sign * (candidate - baseline) / self._unit
         self._baseline_total += baseline / self._unit
@@ -77,7 +84,8 @@ class Typical:
             return Ruling(
                 Judgement(Verdict.INCONCLUSIVE, found.change, False, False), False, objection
             )
-        if found.verdict == Verdict.BETTER or mean > self._gain:
+        # One odd run of the baseline is no reason to go on, since it hides no regression.
+        if found.verdict == Verdict.BETTER or mean > self._gain or self._stalls.surplus() > -2:
             mean_agrees = found.verdict != Verdict.BETTER or self._loss_total < 0
         elif self._loss_total < 0 and confirmed(0):
             return Ruling(Judgement(Verdict.BETTER, found.change, True, False), by_stalls=True)
@@ -132,7 +140,9 @@ class Typical:
         tolerance = math.inf if verdict == Verdict.EQUIVALENT else max(self._loss, -typical / 4)
         variance = max(self._loss_squares - self._loss_total * self._loss_total / self.n, 0.0)
         mean_clears = self._loss_total + 2 * math.sqrt(variance) < 0
-        if mean >= self._loss or (mean - typical > tolerance and not mean_clears):
+        # The machine's own slow runs can even out the means while the counts still differ.
+        stalls_more = self._stalls.surplus() > _SUSPECT_SHARE * self.n and self.n < _SUSPECT_UNTIL
+        if mean >= self._loss or ((stalls_more or mean - typical > tolerance) and not mean_clears):
             return self._disagreement()
         return None
 

@@ -18,7 +18,7 @@ from harness.api.run import resolve, results_of, start
 from harness.api.sitting import Sitting
 from harness.api.specs import Given, Target
 from harness.errors import UsageError
-from harness.files import read_bytes
+from harness.files import read_bytes, replace_file
 from harness.measure.cache import folder_name
 from harness.measure.git import Repository
 from harness.measure.interrupts import interruptible
@@ -177,7 +177,7 @@ def _claim(folder: Path, state: dict[str, Any]) -> None:
         return
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        store.write_whole(path, json.dumps(state, indent=2) + "\n")
+        replace_file(path, json.dumps(state, indent=2).encode())
     except OSError as error:
         raise UsageError(f"{folder}: {error.strerror}; name another folder with --out") from error
 

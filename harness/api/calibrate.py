@@ -72,7 +72,7 @@ def calibrate(
     if folder is None:
         given = Given.of([target])
         seconds = seconds or given.workload(options).design.budget
-        folder = _record(given, options, seconds, replications, out, watcher)
+        folder = _record(given, options | decision, seconds, replications, out, watcher)
     experiment, runs = store.load(folder)
     stored = redecided(experiment.design, decision)
     subject, tracks = next(each for each in tracks_of(stored, runs).items() if each[0].decides)

@@ -50,6 +50,8 @@ def compare(
     unit, value, variant, benchmark, pair, decimal, delimiter, header, skip_lines).
     """
     changes = take_decision(options)
+    for keyword in options:
+        one_of(keyword, [*vars(Decision()), *vars(TableOptions())], "keyword")
     table = TableOptions(**options)
     names, sources = _named(sources)
     lone_path = len(sources) == 1 and _is_path(sources[0]) and against is None

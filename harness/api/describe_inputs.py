@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from fnmatch import fnmatchcase
 from numbers import Real
 from os import PathLike
 from os.path import lexists
@@ -11,8 +10,9 @@ from typing import Any
 
 from harness.api.arguments import counts_in, listed, one_of
 from harness.api.sources import as_values, load
-from harness.errors import UsageError, did_you_mean
+from harness.errors import UsageError
 from harness.model import Caveat, Metric, Sample
+from harness.names import matching
 from harness.readers.options import TableOptions
 from harness.units import base_unit, parse_quantity
 
@@ -100,11 +100,7 @@ def _selected(samples: list[Sample], only: Sequence[str], metric: str | None) ->
         one_of(metric, dict.fromkeys(sample.metric.name for sample in samples), "metric")
         samples = [replace(s, decides=True) for s in samples if s.metric.name == metric]
     benchmarks, variants = {s.benchmark for s in samples}, {s.variant for s in samples}
-    names, chosen = sorted((benchmarks | variants) - {""}), set[str]()
-    for pattern in only:
-        if not (matched := {n for n in names if n == pattern or fnmatchcase(n, pattern)}):
-            raise UsageError(f"no benchmark or variant '{pattern}'; {did_you_mean(pattern, names)}")
-        chosen |= matched
+    chosen = matching(only, sorted((benchmarks | variants) - {""}), "benchmark or variant")
     benchmarks, variants = benchmarks & chosen or benchmarks, variants & chosen or variants
     kept = [s for s in samples if s.benchmark in benchmarks and s.variant in variants]
     if samples and not kept:

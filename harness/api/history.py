@@ -3,7 +3,6 @@
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from fnmatch import fnmatchcase
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -18,8 +17,9 @@ from harness.analysis.history.trends import Series, Settings, Trends, analyse
 from harness.api.arguments import at_least, listed, one_of
 from harness.api.presentable import Presentable
 from harness.api.sources import as_values
-from harness.errors import UsageError, did_you_mean
+from harness.errors import UsageError
 from harness.model import Caveat, Metric, Sample
+from harness.names import matching
 from harness.readers import headings
 from harness.readers.options import Column, TableOptions
 from harness.report.document import Document
@@ -147,11 +147,7 @@ def _chosen(lines: list[Timeline], only: Sequence[str], metrics: Sequence[str]) 
         one_of(metric, dict.fromkeys(line.key.metric for line in lines), "metric")
     lines = [line for line in lines if not metrics or line.key.metric in metrics]
     names = sorted({part for line in lines for part in line.key[:3]} - {""})
-    chosen: set[str] = set()
-    for pattern in only:
-        if not (matched := {n for n in names if n == pattern or fnmatchcase(n, pattern)}):
-            raise UsageError(f"no series is called '{pattern}'; {did_you_mean(pattern, names)}")
-        chosen |= matched
+    chosen = matching(only, names, "series")
     return [line for line in lines if not only or chosen.intersection(line.key[:3])]
 
 

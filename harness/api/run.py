@@ -14,8 +14,8 @@ from harness.api.result import Result
 from harness.api.sitting import Sitting
 from harness.api.specs import Given, Target
 from harness.errors import UsageError
+from harness.files import cache_folder
 from harness.measure import host
-from harness.measure.cache import cache_folder
 from harness.measure.git import Repository
 from harness.measure.session import Watcher
 from harness.model import Experiment

@@ -6,9 +6,10 @@ nights, and goes on doing so until it is fixed or accepted.
 """
 
 import argparse
+import shlex
 
 from harness.cli.options import add_confidence, add_margin, given, whole_number
-from harness.cli.output import FORMS, add_reports, check_reports, emit
+from harness.cli.output import add_reports, check_reports, emit, repeating_command
 from harness.cli.table_options import add_table_options, table_options
 
 EXAMPLES = """\
@@ -20,7 +21,6 @@ examples:
 
 exit codes: 0 no open regression, 1 a regression, 2 bad usage
 """
-_REPORT_OPTIONS = (*(f"--{form}" for form in FORMS), "--plots", "--plot-format")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -78,14 +78,5 @@ def execute(args: argparse.Namespace) -> int:
     options = given(args, "margin", "confidence", "recent", "accept", "note", "alarms", "remember")
     options |= given(args, "only", "metric", "baseline", "absolute")
     options |= given(args, "date_column", "commit_column", "date_order")
-    command = ["harness", *_without_reports(args.argv)]
+    command = shlex.split(repeating_command(args, "--no-remember", "--accept"))
     return emit(history(*args.sources, command=command, **options, **table_options(args)), args)
-
-
-def _without_reports(words: list[str]) -> list[str]:
-    return [
-        word
-        for before, word in zip(["", *words], words, strict=False)
-        if before not in _REPORT_OPTIONS
-        and word.partition("=")[0] not in (*_REPORT_OPTIONS, "--no-remember", "--accept")
-    ]

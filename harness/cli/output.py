@@ -3,6 +3,7 @@
 import argparse
 import io
 import os
+import shlex
 import sys
 import traceback
 from collections.abc import Callable, Mapping, Sequence
@@ -91,6 +92,18 @@ def emit(
         if summary and summary != args.markdown:
             _attempt(summary, partial(_add_to_summary, Path(summary), result))
     return result.exit_code if all(written) else max(result.exit_code, HarnessError.exit_code)
+
+
+def repeating_command(args: argparse.Namespace, *also_without: str) -> str:
+    """The command as typed, less the places that it wrote to, which may not exist next time."""
+    exports = (f"export-{form}" for form in FORMS)
+    places = {f"--{name}" for name in (*FORMS, *exports, "plots", "plot-format", "out", "cluster")}
+    kept = [
+        word
+        for before, word in zip(["", *args.argv], args.argv, strict=False)
+        if before not in places and word.partition("=")[0] not in (*places, *also_without)
+    ]
+    return shlex.join(["harness", *kept])
 
 
 def _targets(args: argparse.Namespace) -> dict[str, str]:

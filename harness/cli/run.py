@@ -4,7 +4,6 @@ It stops as soon as the answer is known. An option overrides the spec.
 """
 
 import argparse
-import shlex
 from functools import partial
 
 import harness
@@ -79,20 +78,9 @@ def execute(args: argparse.Namespace) -> int:
             *targets,
             **options.given(args, "out", "cluster", "share_hosts"),
             watcher=watcher,
-            command_line=_without_places(args.argv),
+            command_line=output.repeating_command(args),
             **overrides,
         )
     assert result.folder is not None
     extra = {to: partial(export, form, result.folder) for form, to in exports.items()}
     return output.emit(result, args, extra=extra)
-
-
-def _without_places(argv: list[str]) -> str:
-    """The command that repeats the experiment: a stored one's folder cannot be used again."""
-    private = ("--out", "--cluster")
-    kept = [
-        word
-        for before, word in zip(["", *argv], argv, strict=False)
-        if word.partition("=")[0] not in private and before not in private
-    ]
-    return shlex.join(["harness", *kept])

@@ -2,7 +2,6 @@
 
 import fcntl
 import hashlib
-import os
 import platform
 import shutil
 from collections.abc import Callable, Iterator, Mapping
@@ -10,6 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from harness.errors import UsageError
+from harness.files import cache_folder
 
 KEPT_BUILDS = 20
 BUILD_VARIABLES = (
@@ -23,11 +23,6 @@ _DONE = "built"
 def folder_name(*parts: object) -> str:
     """Always of one length, since the length of a path can shift a program's memory layout."""
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
-
-
-def cache_folder() -> Path:
-    home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    return Path(os.environ.get("HARNESS_CACHE") or home / "harness").resolve()
 
 
 def toolchain(environment: Mapping[str, str]) -> list[object]:

@@ -167,6 +167,6 @@ class Cluster:
 
 def _connect(address: str) -> Any:
     try:
-        return distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        return distributed.Client(address, timeout=_CONNECT_SECONDS)
     except (OSError, ValueError, TypeError, RuntimeError) as error:
         raise UsageError(f"no dask scheduler answers at {address}: {error}") from error

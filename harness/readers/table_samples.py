@@ -1,6 +1,5 @@
 """A table in long or wide form, as samples."""
 
-import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass, replace
 
@@ -9,7 +8,7 @@ from numpy.typing import NDArray
 
 from harness.errors import UsageError
 from harness.model import Caveat, Dependence, Sample
-from harness.names import some
+from harness.names import look_alikes, some
 from harness.readers import headings, pairing
 from harness.readers.pairing import RowIndexes
 from harness.readers.roles import Roles, assign
@@ -178,10 +177,7 @@ def _near_twins(table: Table, groups: _Groups) -> list[Caveat]:
     """`Old` beside `old` is most likely a slip, but `-s` beside `-S` is not, so both are kept."""
     caveats = []
     for labels in (list(groups), [variant for group in groups.values() for variant in group]):
-        spellings = defaultdict(set)
-        for label in labels:
-            spellings[unicodedata.normalize("NFKC", label).casefold().rstrip(".")].add(f"'{label}'")
-        if twins := [" and ".join(sorted(same)) for same in spellings.values() if len(same) > 1]:
+        if twins := [" and ".join(sorted(same)) for same in look_alikes(labels)]:
             message = (
                 f"{table.source}: {some(twins)} are kept apart; if they are one, spell them alike"
             )

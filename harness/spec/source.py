@@ -125,6 +125,8 @@ def _syntax_message(error: yaml.MarkedYAMLError, text: str, name: str) -> str:
     line = "".join(text.splitlines()[number : number + 1])
     if "\t" in line[: len(line) - len(line.lstrip())]:
         fix = "indent with spaces, not tabs"
+    elif "nesting" in (error.problem or ""):
+        fix = f"the limit is {MAX_DEPTH} levels"
     elif "escape" in (error.problem or ""):
         fix = "a backslash stays as typed only in single quotes"
     elif "another document" in (error.problem or ""):

@@ -137,11 +137,14 @@ class ShiftSequence:
         by_order = [[c for c, order in self._window if order == sign] for sign in (1, -1)]
         balanced = min(map(len, by_order)) >= 2
         # Averaging the two orders cancels a position effect.
-        shift = sum(map(median, by_order)) / 2 if balanced else median(changes)
-        spread = median(abs(change - shift) for change in changes)
-        doubt = 2 * (spread + min(self._step, 1)) / math.sqrt(len(changes))
-        # On very quiet data, a step shorter than the margin gives a tighter interval.
-        least_step = min(self._step, 8 * spread + 0.1) if self.n > 2 else self._step
+        recent = sum(map(median, by_order)) / 2 if balanced else median(changes)
+        spread = median(abs(change - recent) for change in changes)
+        shift = self._stance[0] + (recent - self._stance[0]) / max(self.n - _WINDOW + 1, 1)
+        doubt = 2 * (spread + min(self._step, 1)) / math.sqrt(self.n)
+        # No shift within half a step of the truth can be rejected, so the step shrinks where the
+        # data allow a tighter interval: when they are very quiet, or many.
+        shrinking = max(self._step * math.sqrt(_WINDOW), 10 * spread) / math.sqrt(self.n)
+        least_step = min(self._step, 8 * spread + 0.1, shrinking) if self.n > 2 else self._step
         self._stance = (shift, doubt, least_step)
         self.rough_shift = shift * self._unit
 

@@ -105,7 +105,7 @@ def modes(values: Floats) -> Check:
         return Check("one mode", True, None, None, method)
     # Bins finer than the values' own resolution would show a comb.
     distinct = np.unique(scaled[(scaled >= low) & (scaled <= high)])
-    steps = (high - low) / np.diff(distinct).min() if len(distinct) > 2 else math.inf
+    steps = (high - low) / max(np.diff(distinct).min(), 1e-15) if len(distinct) > 2 else math.inf
     bins = int(min(max(2 * len(values) ** (1 / 3), 6), 40, max(steps, 1)))
     counts = np.convolve(np.histogram(scaled, bins, (low, high))[0], [1, 1])
     left, right = np.maximum.accumulate(counts), np.maximum.accumulate(counts[::-1])[::-1]

@@ -33,8 +33,8 @@ _ON_LAST_RUN = _GUESSES[:, 0].copy()
 _WIDTHS = np.array([0.03, 0.1, 0.25, 0.6, 1.5, 4, 15, 60])
 _PRIOR = np.tile([0.3, 1, 2, 3, 2, 1, 1, 0.2], (len(_GUESSES), 1))
 _PRIOR *= 1.5 / _PRIOR.sum()
-_GUESS_MEMORY = 0.93
-_WIDTH_MEMORY = 0.6  # Noise comes in bursts, so its size is forgotten sooner than its kind.
+_GUESS_MEMORY = 0.85
+_WIDTH_MEMORY = 0.7  # Noise comes in bursts, so its size is forgotten sooner than its kind.
 _TEMPER = 0.85  # A forecast learnt from few runs is overconfident.
 
 

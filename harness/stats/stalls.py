@@ -25,34 +25,49 @@ class _Pair:
         return abs(self.excess) > _STALL and rise > abs(self.excess) / 2
 
 
+@dataclass(frozen=True)
+class _Tally:
+    log_totals: tuple[float, ...] = (-math.inf, -math.inf)
+    surplus: int = 0
+
+    def plus(self, pair: _Pair) -> "_Tally":
+        logs = list(pair.logs)
+        logs[pair.slow_side] -= max(abs(pair.excess) - _CAP, 0.0)
+        totals = tuple(
+            max(total, log) + math.log1p(math.exp(-abs(total - log)))
+            for total, log in zip(self.log_totals, logs, strict=True)
+        )
+        return _Tally(totals, self.surplus + (pair.excess > _STALL) - (pair.excess < -_STALL))
+
+
 class StallWatch:
-    """Takes pairs of logarithms of cost. Side 0 is the baseline and side 1 the candidate."""
+    """Takes pairs of logarithms of cost. Side 0 is the baseline and side 1 the candidate.
+
+    Its means and counts leave out a pair at the edge of a spell that slowed both variants.
+    """
 
     def __init__(self) -> None:
-        self.counts = [0, 0]
         self._log_wealth = [[0.0] * len(_STAKES), [0.0] * len(_STAKES)]
-        self._log_totals = [-math.inf, -math.inf]
+        self._tally = self._tally_before_last = _Tally()
         self._last: _Pair | None = None
-        self._last_excused = False
         self._steadiness = 0
 
     def add(self, baseline: float, candidate: float, candidate_second: bool, shift: float) -> None:
-        """`shift` is the typical log ratio, as far as earlier pairs tell."""
+        """`shift` is the typical log ratio."""
         change = candidate - baseline
-        last = self._last
         if abs(change) > max(_STALL, 2 * abs(shift)):
             self._bet_on(int(change > 0))
         pair = _Pair((baseline, candidate), change - shift, int(candidate_second))
         excused = False
-        if last:
+        if last := self._last:
             self._steadiness += 1 if abs(min(pair.logs) - min(last.logs)) < _STALL else -1
-            # Where the work varies from pair to pair, a slow neighbour says nothing.
-            steady = self._steadiness >= 0
-            ran_into_spell = last.slow_side == last.second and last.in_spell_with(pair)
-            if not (self._last_excused or (steady and ran_into_spell)):
-                self._log_totals = self._with(last)
-            excused = steady and pair.slow_side != pair.second and pair.in_spell_with(last)
-        self._last, self._last_excused = pair, excused
+            if self._steadiness >= 0:  # Where the work itself varies, a neighbour says nothing.
+                if last.slow_side == last.second and last.in_spell_with(pair):
+                    self._tally = self._tally_before_last
+                excused = pair.slow_side != pair.second and pair.in_spell_with(last)
+        self._last, self._tally_before_last = pair, self._tally
+        if not excused:
+            self._tally = self._tally.plus(pair)
 
     def confirmed(self, side: int, tail: float) -> bool:
         """Does this side have more of the stalls than the order's coin can explain?"""
@@ -62,22 +77,15 @@ class StallWatch:
         return most + math.log(mean) >= -math.log(tail)
 
     def mean_shift(self) -> float:
-        """The log ratio of the means, without pairs at the edge of a spell that slowed both."""
-        counted = self._last and not self._last_excused
-        totals = self._with(self._last) if self._last and counted else self._log_totals
-        return totals[1] - totals[0] if totals[0] > -math.inf else 0.0
+        """The log ratio of the means."""
+        baseline, candidate = self._tally.log_totals
+        return candidate - baseline if baseline > -math.inf else 0.0
+
+    def surplus(self) -> int:
+        """The candidate's stalls, less the baseline's."""
+        return self._tally.surplus
 
     def _bet_on(self, slow_side: int) -> None:
-        self.counts[slow_side] += 1
         for side, wealth in enumerate(self._log_wealth):
             for index, stake in enumerate(_STAKES):
                 wealth[index] += math.log1p(stake if side == slow_side else -stake)
-
-    def _with(self, pair: _Pair) -> list[float]:
-        logs = list(pair.logs)
-        if self._log_totals[0] > -math.inf:  # The first pair has no typical ratio to exceed.
-            logs[pair.slow_side] -= max(abs(pair.excess) - _CAP, 0.0)
-        return [
-            max(total, log) + math.log1p(math.exp(-abs(total - log)))
-            for total, log in zip(self._log_totals, logs, strict=True)
-        ]

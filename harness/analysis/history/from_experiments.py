@@ -15,11 +15,11 @@ import harness
 from harness import store
 from harness.analysis.history.dates import label_of, parse_date
 from harness.analysis.history.from_files import is_wanted
-from harness.analysis.history.keeping import cache_folder, replace_file
 from harness.analysis.history.nights import Key, Night, Record
 from harness.analysis.history.workers import read_each
 from harness.analysis.runs import Subject, Track, tracks_of, values_of
 from harness.errors import UsageError
+from harness.files import cache_folder, replace_file
 from harness.model import Caveat, Design, Experiment, Metric
 from harness.names import distinct, some
 

@@ -1,6 +1,5 @@
 """A history from one table: wide, long, or with a column for each date."""
 
-import unicodedata
 from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from statistics import median
@@ -12,7 +11,7 @@ from harness.analysis.history.nights import Key, Night, Record
 from harness.analysis.history.table_roles import Columns, assign
 from harness.errors import UsageError
 from harness.model import Caveat
-from harness.names import some
+from harness.names import look_alikes, some
 from harness.readers import headings
 from harness.readers.options import Column
 from harness.readers.source import on_lines
@@ -69,17 +68,10 @@ def read(table: Table, timing: Timing, baseline: str) -> Record:
     if gaps := [table.lines[row] for row in np.flatnonzero(~has_values.all(axis=0)).tolist()]:
         message = f"{on_lines(table.source, gaps)}: a value is missing or failed, and is left out"
         caveats.append(Caveat("missing-values", message))
-    for twins in _alike(benchmarks) + _alike(variants):
+    for twins in look_alikes(benchmarks) + look_alikes(variants):
         message = f"{table.source}: {some(twins)} look alike, but are followed as separate series"
         caveats.append(Caveat("similar-names", message))
     return Record(nights, caveats)
-
-
-def _alike(names: list[str]) -> list[list[str]]:
-    spellings = defaultdict(list)
-    for name in dict.fromkeys(names):
-        spellings[unicodedata.normalize("NFKC", name).casefold().rstrip(".")].append(f"'{name}'")
-    return [twins for twins in spellings.values() if len(twins) > 1]
 
 
 def _key(benchmark: str, variant: str, figure: Figures, is_wide: bool, are_variants: bool) -> Key:

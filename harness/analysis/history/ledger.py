@@ -7,9 +7,8 @@ from typing import Literal
 
 from pydantic import TypeAdapter, ValidationError
 
-from harness.analysis.history.keeping import replace_file
 from harness.errors import UsageError
-from harness.files import decode, read_bytes
+from harness.files import decode, read_bytes, replace_file
 
 ENDING = ".alarms.json"
 

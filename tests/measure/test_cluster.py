@@ -1,0 +1,56 @@
+import signal
+from collections import defaultdict
+from pathlib import Path
+
+import harness
+from tests.scheduler import cluster, kill
+from tests.workbench import PRINTED, alive, lines_in, spec, start, stored, wait_for
+
+
+def assert_whole(folder, replications):
+    hosts = defaultdict(list)
+    for run in stored(folder):
+        hosts[run["replication"]].append(run["host"])
+    assert list(hosts) == list(range(replications))  # In their planned order, each once.
+    assert all(len(pair) == 2 and pair[0] == pair[1] for pair in hosts.values())
+    return {pair[0] for pair in hosts.values()}
+
+
+def test_a_real_cluster(tmp_path, monkeypatch, cli):
+    """One test, since a cluster takes seconds to start."""
+    for name in ("OMP_NUM_THREADS", "PYTHONHASHSEED"):
+        monkeypatch.delenv(name, raising=False)
+    leak = "env | grep -E '^(OMP_|MKL_|OPENBLAS_NUM|MALLOC_TRIM|PYTHONHASHSEED|DASK_)' && exit 1"
+    keys = {
+        "variants": {"a": {"params": {"cost": 5}}, "b": {"params": {"cost": 6}}},
+        "command": f"{leak}; sleep 0.0$(({{seed}} % 3)); echo cost {{cost}}",
+        "build": "echo >> builds",
+        "setup": "sleep 600 & echo $! >> servers",
+        **PRINTED,
+    }
+    name = spec(**keys)
+    with cluster(tmp_path, 2) as (address, workers):
+        result = harness.run(name, cluster=address, out="alone")
+        assert result.verdict == "worse"
+        assert len(assert_whole("alone", result.comparisons[0].n[0])) == 1
+        assert len(lines_in("builds")) == 1
+        assert not any(map(alive, lines_in("servers")))
+
+        shared = "--cluster", address, "--share-hosts"
+        process = start("run", name, *shared, "-r", "150", "--out", "out")
+        wait_for(lambda: len(lines_in("out/runs.jsonl")) > 20)
+        process.send_signal(signal.SIGKILL)
+        process.wait()
+        wait_for(lambda: not any(map(alive, lines_in("servers"))), 30)
+
+        before = len(lines_in("out/runs.jsonl"))
+        process = start("resume", "out", *shared)
+        wait_for(lambda: len(lines_in("out/runs.jsonl")) > before + 20)
+        kill(workers[0])
+        _, errors = process.communicate(timeout=120)
+        assert process.returncode == 1, errors
+        assert "lost" in errors
+        assert len(assert_whole("out", 150)) == 2
+
+        done = cli("run", spec(**keys, cpus=9999), "--cluster", address, "--out", "refused")
+        assert (done.code, "cpus" in done.err, Path("refused").exists()) == (2, True, False)

@@ -1,0 +1,59 @@
+"""A real dask scheduler and workers, as processes on loopback."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from tests.workbench import wait_for
+
+
+@contextmanager
+def cluster(folder, workers):
+    """Yields the address and the workers' processes."""
+    from distributed import Client
+
+    file, processes = Path(folder, "scheduler.json"), []
+
+    def dask(*arguments):
+        command = [
+            sys.executable,
+            "-m",
+            "dask",
+            *arguments,
+            "--host",
+            "127.0.0.1",
+            "--no-dashboard",
+        ]
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        processes.append(subprocess.Popen(command, cwd=folder, start_new_session=True, **quiet))
+
+    try:
+        dask(
+            "scheduler",
+            "--port",
+            "0",
+            "--scheduler-file",
+            file,
+            "--dashboard-address",
+            "127.0.0.1:0",
+        )
+        wait_for(lambda: file.exists() and file.read_text().strip().endswith("}"))
+        address = json.loads(file.read_text())["address"]
+        for _ in range(workers):
+            dask("worker", address, "--nthreads", "2", "--dashboard-address", "127.0.0.1:0")
+        with Client(address, set_as_default=False) as client:
+            client.wait_for_workers(workers, timeout=120)
+        yield address, processes[1:]
+    finally:
+        for process in processes:
+            kill(process)
+
+
+def kill(process):
+    with suppress(ProcessLookupError):
+        os.killpg(process.pid, signal.SIGKILL)
+    process.wait()
