@@ -60,7 +60,8 @@ def _comparisons(referee: Referee, standings: Standings) -> Iterator[Comparison]
 
 def _in_context(referee: Referee, standings: Standings, comparison: Comparison) -> Comparison:
     search = standings.search
-    if comparison.needs_more and search and comparison.candidate in search.trailing:
+    dropped = search and search.leader != standings.baseline and search.trailing & search.retired
+    if comparison.needs_more and dropped and comparison.candidate in dropped:
         # The sweep no longer asks about it.
         return replace(comparison, decides=False, more_replications=None, caveats=())
     if not comparison.more_replications:

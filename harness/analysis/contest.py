@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from harness.analysis import fixed, hosts
+from harness.analysis import fixed, hosts, intervals
 from harness.analysis.comparison import Comparison
 from harness.analysis.evidence import gather
 from harness.analysis.looks import Spending, next_look
@@ -16,8 +16,6 @@ from harness.analysis.runs import Subject, Track, values_of
 from harness.analysis.typical import FEWEST_TO_STOP, Typical
 from harness.analysis.verdict import Judgement, Levels, levels_for
 from harness.model import Caveat, Decision, Dependence, Design, Sample, Verdict
-
-_TO_SORT_OUT_STALLS = 100
 
 
 def decision_for(design: Design, subject: Subject, *, fixed_count: bool) -> Decision:
@@ -63,7 +61,7 @@ class Contest:
         if self._design.paired:
             self._catch_up()
             return len(self._pairs)
-        return min(len(self._old), len(self._new)) - self._start
+        return max(min(len(self._old), len(self._new)) - self._start, 0)
 
     def standing(self, family: int) -> Judgement | None:
         """The interval's own word with alpha shared for every claim; None between planned looks."""
@@ -80,6 +78,15 @@ class Contest:
             strict = self._levels(family).difference
             found = self._judge(Levels(strict, strict))
         return found is None or not trails(found, self.subject)
+
+    def looks_worse(self) -> bool:
+        found = self.standing(1)
+        sign = 1 if self.subject.metric.better == "lower" else -1
+        return bool(found and sign * found.change.estimate > self._decision.margin)
+
+    def worse_by_stalls(self, family: int) -> bool:
+        ruling = self._typical.rule(self._levels(family)) if self.n and self._typical else None
+        return bool(ruling and ruling.by_stalls and ruling.judgement.verdict == Verdict.WORSE)
 
     def settled(self, family: int) -> bool:
         n = self.n
@@ -134,6 +141,8 @@ class Contest:
         return levels_for(self._decision, family if self.subject.decides else 1, share)
 
     def _at_look(self, n: int) -> bool:
+        if not self._design.paired:  # The two get there one after the other.
+            n = len(self._new) if n > 1 and len(self._old) >= len(self._new) else 0
         return next_look(self._design, n)[1] == n
 
     def _judge(self, levels: Levels) -> Judgement:
@@ -190,13 +199,15 @@ class Contest:
         ruling = rule.rule(levels, exact=True)
         found, n = ruling.judgement, rule.n
         more = None
-        if ruling.withheld and ruling.withheld.code == "stalls":
-            more = max(n, _TO_SORT_OUT_STALLS)
-        elif ruling.withheld:
-            more = FEWEST_TO_STOP - n
-        elif found.verdict == Verdict.INCONCLUSIVE:
-            needed = fixed.more_needed(n, found.change, self._decision.margin)
-            more = max(needed, FEWEST_TO_STOP - n)
+        if found.verdict == Verdict.INCONCLUSIVE:
+            more = fixed.more_needed(n, found.change, self._decision.margin)
+            if ruling.note and ruling.note.code == "few":
+                more = 0
+            elif ruling.note:
+                mean = intervals.mean_by_t(data, found.change.level)
+                more = max(fixed.more_needed(n, mean, self._decision.margin), n)
+                more = min(more, 10 * n) if ruling.note.code == "stalls" else more
+            more = max(more, FEWEST_TO_STOP - n)
         return Comparison(
             self.subject.name,
             self.subject.metric,
@@ -212,7 +223,7 @@ class Contest:
             gain_ruled_out=found.gain_ruled_out,
             by_stalls=ruling.by_stalls,
             more_replications=more,
-            caveats=(ruling.withheld,) if ruling.withheld else (),
+            caveats=(ruling.note,) if ruling.note else (),
             observations=data,
             gather=partial(gather, data, self._decision),
             interval_after=partial(rule.interval_after, found.change.level),

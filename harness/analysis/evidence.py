@@ -5,7 +5,7 @@ from typing import Literal
 
 from harness.analysis import assumptions, intervals
 from harness.analysis.observations import Observations
-from harness.model import Decision
+from harness.model import Decision, Dependence
 from harness.stats.estimate import Check, Estimate, Floats, Sides
 from harness.stats.means import Moments, TTest, mean_interval
 from harness.stats.proportions import proportion_interval
@@ -45,11 +45,12 @@ def gather(data: Observations, decision: Decision) -> Evidence:
     test = data.t_test(level, _sides_asked(decision, data))
     baseline = _side(data.moments[0], data.baseline.values, data.scale, level)
     candidate = _side(data.moments[1], data.candidate.values, data.scale, level)
+    stated = data.baseline.dependence == Dependence.EXACT
     evidence = Evidence(
         sides=(baseline, candidate),
         t_test=replace(test, difference=test.difference.scaled(data.scale)),
         mean=intervals.mean_by_t(data, level),
-        overlap=overlap(baseline.mean, candidate.mean),
+        overlap=None if stated else overlap(baseline.mean, candidate.mean),
     )
     if not data.raw or min(baseline.n, candidate.n) < 2:
         return evidence

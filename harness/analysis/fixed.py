@@ -63,10 +63,15 @@ def judge_fixed(data: Observations, choice: Choice, levels: Levels, margin: floa
     t = judge(partial(intervals.mean_by_t, data), levels, margin, better)
     no_regression = found.regression_ruled_out and t.regression_ruled_out
     no_gain = found.gain_ruled_out and t.gain_ruled_out
-    agreed = (no_regression, no_gain) == (found.regression_ruled_out, found.gain_ruled_out)
-    return Judgement(
-        found.verdict if agreed else Verdict.INCONCLUSIVE, found.change, no_regression, no_gain
-    )
+    if (no_regression, no_gain) == (found.regression_ruled_out, found.gain_ruled_out):
+        return found
+    # Paired workloads of very different sizes defeat t on differences, but not on their ratios.
+    if data.paired and data.positive and found.verdict in (Verdict.BETTER, Verdict.WORSE):
+        ratios = judge(partial(intervals.geometric_by_t, data), levels, margin, better)
+        if ratios.verdict == found.verdict:
+            return found
+    shown = t.change if t.verdict == Verdict.INCONCLUSIVE else found.change
+    return Judgement(Verdict.INCONCLUSIVE, shown, no_regression, no_gain)
 
 
 def compare_fixed(
@@ -80,8 +85,9 @@ def compare_fixed(
     if found.verdict == Verdict.INCONCLUSIVE:
         more = _more(data, choice, found.change, decision.margin, next_levels or levels)
         if choice.step == 3:
-            advice = "A few extreme values rule the mean. If they do not matter, use the median."
-            caveats.append(Caveat("wild", advice + " (--statistic median)"))
+            advice = "A few extreme values rule the mean. If they should count for less, use"
+            robust = "geometric" if data.paired and data.positive else "median"
+            caveats.append(Caveat("wild", f"{advice} --statistic {robust}."))
 
     def interval_after(n: int) -> Estimate:
         return choice.interval(data.with_values(data.a[:n], data.b[:n]), found.change.level)
@@ -137,8 +143,13 @@ def _more(data: Observations, choice: Choice, change: Estimate, margin: float, t
 
 
 def _choose_for_mean(data: Observations) -> Choice:
-    if all(check.passed for check in assumptions.shape(data)):
-        return Choice("mean", intervals.mean_by_t, "the data look normal", 1)
+    shape = assumptions.shape(data)
+    if all(check.passed for check in shape):
+        tested = any(check.p is not None for check in shape)
+        reason = (
+            "the data look normal" if tested else "the values are too few or too alike to check"
+        )
+        return Choice("mean", intervals.mean_by_t, reason, 1)
     if all(check.passed for check in assumptions.resampled_shape(data)):
         return Choice("mean", intervals.mean_by_t, "the mean is normal, though the data are not", 2)
     return Choice("mean", intervals.mean_by_widened_bootstrap, "the data are far from normal", 3)

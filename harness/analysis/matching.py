@@ -75,13 +75,7 @@ def stated(samples: Sequence[Sample], value: float, name: str) -> list[Sample]:
     """A baseline that is `value` throughout, for each benchmark and metric."""
     longest = {(s.benchmark, s.metric.name): s for s in sorted(samples, key=lambda s: s.n)}
     return [
-        replace(
-            s,
-            variant=name,
-            values=np.full(min(max(s.n, 2), 10_000), value),
-            summary=None,
-            failures=0,
-        )
+        Sample(s.benchmark, name, s.metric, np.full(max(len(s.values), 2), value), Dependence.EXACT)
         for s in longest.values()
     ]
 

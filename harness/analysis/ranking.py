@@ -47,6 +47,7 @@ class Search:
         self.retired: set[str] = set()
         self.trailing: set[str] = set()
         self.ended_at: int | None = None
+        self._disqualified: set[str] = set()
 
     def update(
         self, variants: Sequence[str], done: int, settled: Callable[[str], bool], *, last: bool
@@ -54,17 +55,30 @@ class Search:
         """After a replication. `settled` says if a variant has its verdict on the baseline."""
         running = [name for name in variants if name not in self.retired] or [variants[0]]
         if done <= _STEADY_AFTER or done % _STEADY_AFTER == 0 or last or self.leader not in running:
-            self.leader = min(running, key=lambda name: self._cost(variants[0], name))
+            fit = [name for name in running if name not in self.trailing] or running
+            self.leader = min(fit, key=lambda name: self._cost(variants[0], name))
         for rival in running:
             if rival == self.leader:
                 continue
             found = self._contest(self.leader, rival).standing(len(variants) - 1)
             if found and trails(found, self.subject):
                 self.trailing.add(rival)
-            if rival in self.trailing or (found and found.gain_ruled_out and settled(rival)):
+            beaten = rival in self.trailing or (found and found.gain_ruled_out)
+            # One that trails another candidate, and is no regression, needs no verdict.
+            harmless = rival in self.trailing and self.leader != variants[0]
+            harmless = harmless and (
+                rival == variants[0] or not self._contest(variants[0], rival).looks_worse()
+            )
+            if beaten and (harmless or settled(rival)):
                 self.retired.add(rival)
         if last or self.retired >= set(running) - {self.leader}:
             self.ended_at = done
+
+    def disqualify_leader(self) -> None:
+        """Its stalls have come to light, so all that it beat are back in the running."""
+        self._disqualified.add(self.leader)
+        self.retired, self.trailing = set(self._disqualified), set(self._disqualified)
+        self.ended_at = None
 
     def rank(self, baseline: str, changes: dict[str, Estimate]) -> tuple[Rank, ...]:
         """`changes` has each candidate that did not fail."""

@@ -175,8 +175,14 @@ class Standings:
 
     def _search_on(self, family: int) -> None:
         self.search = self.search or self.new_search()
-        if self.search and self.search.ended_at is None and self.alive and not self._mid_stage():
-            self.search.update(
+        if not (search := self.search) or not self.alive or self._mid_stage():
+            return
+        if search.leader in self.alive[1:]:
+            against_baseline = self.contest(search.subject, self.baseline, search.leader)
+            if against_baseline.worse_by_stalls(family):
+                search.disqualify_leader()
+        if search.ended_at is None:
+            search.update(
                 self.alive,
                 self.done,
                 lambda name: name == self.baseline or self.settled(name, family),

@@ -101,12 +101,13 @@ def bisect(
     spec = {key: value for key, value in source.data.items() if key != "variants"}
     name = f"bisect-{given.name(workload)}"
     folder = Path(out) if out is not None else results_of(name) / folder_name(ends, spec)
+    # A nightly spec never fails, but a search that finds a regression says so.
     spec_dir = os.path.relpath(workload.folder, folder.resolve())
     state = {
         "format": store.FORMAT,
         "good": ends[0],
         "bad": ends[1],
-        "spec": spec,
+        "spec": spec | {"fail_on": options.get("fail_on") or "inconclusive"},
         "spec_dir": spec_dir,
     }
     _claim(folder, state)

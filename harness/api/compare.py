@@ -23,6 +23,7 @@ from harness.readers.source import Origin, Source
 from harness.report.context import Context
 from harness.units import base_unit, format_quantity, parse_quantity
 
+_BASELINE_NAMES = ("baseline", "base", "old", "before", "control")
 _FRAMEWORK_COMMANDS = {
     "go": "go test -run ^$ -bench .",
     "google-benchmark": "./BENCHMARK --benchmark_format=json",
@@ -80,7 +81,17 @@ def compare(
             " `harness describe` summarises it alone"
         )
     else:
-        baseline = variants[0] if baseline is None else one_of(baseline, variants, "variant")
+        # In a table of shuffled runs, chance decides which name comes first.
+        named = [name for name in variants if name.lower() in _BASELINE_NAMES]
+        default = (
+            named[0]
+            if len(named) == 1
+            and not found[1:]
+            and found[0].format == "table"
+            and _is_path(sources[0])
+            else variants[0]
+        )
+        baseline = default if baseline is None else one_of(baseline, variants, "variant")
     if paired is None:
         paired = all(source.pair_keys for source in found) if found[1:] else found[0].paired
     outcome = matching.compare_samples(samples, baseline, decision, paired=paired, rates=rates)

@@ -52,6 +52,8 @@ def resume(
         experiment = replace(experiment, design=design)
         referee = Referee(design, runs)
         if Schedule(referee).next() is None:
+            if more:
+                raise UsageError(f"{found}: a variant has failed; start anew with `harness run`")
             return result_of(referee, experiment, found)
         sitting = Sitting(watcher or Watcher(), cluster, share_hosts, force)
         return sitting.hold(_stored_workload(experiment, found), experiment, runs, writer)

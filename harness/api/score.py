@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any, get_args
+from typing import TYPE_CHECKING, Any, get_args
 
 from harness.analysis.score import Scoring, System
 from harness.analysis.score_cases import cases_of
@@ -19,6 +20,9 @@ from harness.report.document import Document
 from harness.report.pages.score import page
 from harness.stats.proportions import ProportionMethod
 from harness.units import parse_confidence, parse_percentage
+
+if TYPE_CHECKING:
+    from harness.report.junit import Case
 
 
 class Scored(Presentable):
@@ -36,10 +40,20 @@ class Scored(Presentable):
     def _data(self) -> Any:
         return self._result
 
+    def _cases(self) -> Sequence["Case"]:
+        (whole,) = super()._cases()
+        return [
+            replace(whole, name=each.candidate, exit_code=self._exit_code([each]))
+            for each in self.comparisons
+        ] or [whole]
+
     @property
     def exit_code(self) -> int:
+        return self._exit_code(self.comparisons)
+
+    def _exit_code(self, matchups: Sequence[Matchup]) -> int:
         decision = Decision(self._result.scoring.margin, fail_on=self._fail_on)
-        return outcome_of(self.comparisons, decision).exit_code
+        return outcome_of(matchups, decision).exit_code
 
 
 def score(

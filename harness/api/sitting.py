@@ -69,7 +69,7 @@ class Sitting:
         changed = [v for v, now in machines.programs.items() if experiment.programs.get(v) != now]
         if changed and not self.force:
             raise UsageError(
-                f"the program of {some(changed)} has changed since these runs were made, and old"
-                " and new runs would be mixed. Start anew with `harness run`, or add --force"
+                f"the program or input of {some(changed)} has changed, and old and new runs"
+                " would be mixed. Start anew with `harness run`, or add --force"
             )
         return experiment

@@ -36,6 +36,7 @@ examples:
 
 exit codes: 0 no regression, 1 worse, 2 bad usage, 3 inconclusive, 4 failed
 """
+_MEASURING = ("run", "resume", "calibrate", "bisect")
 CRASHED = 4
 INTERRUPTED = 130
 
@@ -70,6 +71,8 @@ def _dispatch(arguments: Sequence[str]) -> int:
         if name.startswith("-"):
             parser.parse_args([name])
         parser.error(f"unknown command '{printable(name)}'; {did_you_mean(name, commands)}")
+    if name in _MEASURING and os.name != "posix":
+        parser.error(f"'{name}' starts processes, which needs Linux or macOS; WSL will do")
     configure(commands[name], name)
     args = commands[name].parse_intermixed_args(arguments[1:])
     args.argv = list(arguments)

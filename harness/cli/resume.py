@@ -5,6 +5,7 @@ from pathlib import Path
 
 import harness
 from harness.cli import deciding, measuring, options, output
+from harness.errors import UsageError
 
 EXAMPLES = """\
 examples:
@@ -30,6 +31,8 @@ def execute(args: argparse.Namespace) -> int:
 
     output.check_reports(args)
     if Path(args.folder, "bisect.json").is_file():
+        if args.more or args.budget or args.cluster or deciding.decision(args):
+            raise UsageError("a bisection goes on as it began; for other settings, start a new one")
         from harness.api.bisect import resume_bisection
 
         with watching(plan=False) as watcher:

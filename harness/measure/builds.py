@@ -1,6 +1,5 @@
 """Checking out and building each variant in a place of its own."""
 
-import secrets
 from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
@@ -11,7 +10,7 @@ from harness.measure import cache
 from harness.measure.git import Repository
 from harness.measure.schedule import derive_seed
 from harness.measure.steps import Steps
-from harness.spec.jobs import Job
+from harness.spec.jobs import Job, is_build_variable
 from harness.spec.template import fill, fill_words
 from harness.spec.workload import Workload
 
@@ -62,7 +61,7 @@ class Builds:
         """Builds it, unless that is done."""
         steps, text = job.steps["build"], repr(job.steps["build"])
         seed = derive_seed(self._workload.design.seed, "build", index)
-        env = {k: v for k, v in job.env.items() if k in text or k in cache.BUILD_VARIABLES}
+        env = {k: v for k, v in job.env.items() if k in text or is_build_variable(k)}
         key = cache.folder_name(job.variant, steps, env, index)
         if key not in self._sites:
             if job.variant in self._commits:
@@ -86,13 +85,9 @@ class Builds:
             self.repository.check_out(commit, entry / "source")
             site_in(entry).folder.mkdir(parents=True, exist_ok=True)
             failure = self._build(job, site_in(entry))
-            # A bare checkout is not worth keeping, nor a build that the commit does not determine.
-            return not failure and reusable
+            return not failure
 
         steps = job.steps["build"]
-        reusable = (
-            bool(steps) and self._workload.spec.cache and not job.mentions("spec_dir", "build")
-        )
         seeded = self._workload.design.builds > 1 or any(
             job.mentions(name, "build") for name in ("seed", "build_seed")
         )
@@ -103,9 +98,13 @@ class Builds:
             dict(job.env),
             seeded and seed,
             job.mentions("variant", "build") and job.variant,
-            cache.toolchain(self._environment) if reusable else secrets.token_hex(),
+            cache.toolchain(self._environment),
         )
-        return site_in(self._stack.enter_context(cache.cached(name, build)))
+        # A bare checkout is not worth keeping, nor a build that the commit does not determine.
+        if steps and self._workload.spec.cache and not job.mentions("spec_dir", "build"):
+            return site_in(self._stack.enter_context(cache.cached(name, build)))
+        build(entry := self._scratch / cache.folder_name(name, len(self._sites)))
+        return site_in(entry)
 
     def _build(self, job: Job, site: Site) -> str:
         site.build.mkdir(parents=True, exist_ok=True)

@@ -2,22 +2,23 @@
 
 import fcntl
 import hashlib
+import json
+import os
 import platform
 import shutil
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from stat import S_ISREG
+from typing import IO
 
 from harness.errors import UsageError
-from harness.files import cache_folder
+from harness.files import cache_folder, replace_file
+from harness.spec.jobs import is_build_variable
 
 KEPT_BUILDS = 20
-BUILD_VARIABLES = (
-    *("CC", "CXX", "CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS", "MAKEFLAGS"),
-    *("RUSTFLAGS", "GOFLAGS", "JAVA_HOME", "CMAKE_BUILD_TYPE"),
-)
 _TOOLS = ("cc", "c++", "clang", "rustc", "go", "javac", "python3")
-_DONE = "built"
+_MANIFEST = "built.json"
 
 
 def folder_name(*parts: object) -> str:
@@ -32,7 +33,7 @@ def toolchain(environment: Mapping[str, str]) -> list[object]:
         platform.system(),
         platform.machine(),
         *((Path(tool).resolve().name, Path(tool).stat().st_size) for tool in tools if tool),
-        *(environment.get(name) for name in BUILD_VARIABLES),
+        *sorted(item for item in environment.items() if is_build_variable(item[0])),
     ]
 
 
@@ -47,11 +48,14 @@ def cached(name: str, build: Callable[[Path], bool]) -> Iterator[Path]:
     except OSError as error:
         raise UsageError(f"{root}: {error.strerror}; name another in HARNESS_CACHE") from error
     with using, building:
-        fcntl.flock(using, fcntl.LOCK_SH)
         try:
             fcntl.flock(building, fcntl.LOCK_EX)
-            if (entry / _DONE).exists() or _rebuild(entry, build):
-                (entry / _DONE).touch()
+            # An entry that another variant or harness is using is taken as it is.
+            if _lock_if_free(using) and not _restore(entry):
+                shutil.rmtree(entry, ignore_errors=True)
+            fcntl.flock(using, fcntl.LOCK_SH)
+            if not (entry / _MANIFEST).exists() and _build_anew(entry, build):
+                replace_file(entry / _MANIFEST, json.dumps(_contents(entry)).encode())
             fcntl.flock(building, fcntl.LOCK_UN)
             yield entry
         finally:
@@ -59,21 +63,62 @@ def cached(name: str, build: Callable[[Path], bool]) -> Iterator[Path]:
             _prune(root)
 
 
-def _rebuild(entry: Path, build: Callable[[Path], bool]) -> bool:
+def _build_anew(entry: Path, build: Callable[[Path], bool]) -> bool:
     shutil.rmtree(entry, ignore_errors=True)
     return build(entry)
+
+
+def _lock_if_free(file: IO[str]) -> bool:
+    with suppress(BlockingIOError):
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        return True
+    return False
+
+
+def _contents(entry: Path) -> dict[str, list[int]]:
+    """Each path, with a regular file's size and time."""
+    found = {}
+    for folder, folders, files in os.walk(entry):
+        folders[:] = (name for name in folders if name != ".git")
+        for path in (Path(folder, name) for name in (*folders, *files)):
+            status = path.lstat()
+            stamp = [status.st_size, status.st_mtime_ns] if S_ISREG(status.st_mode) else []
+            found[str(path.relative_to(entry))] = stamp
+    found.pop(_MANIFEST, None)
+    return found
+
+
+def _restore(entry: Path) -> bool:
+    """Remove what earlier runs added, lest an aged baseline meet a fresh candidate.
+
+    False if they changed what the build made.
+    """
+    with suppress(OSError, ValueError):
+        built, now = json.loads((entry / _MANIFEST).read_bytes()), _contents(entry)
+        for name, stamp in built.items():
+            whole_seconds = stamp and [
+                stamp[0],
+                stamp[1] // 10**9 * 10**9,
+            ]  # As archives keep them.
+            if now.get(name) not in (stamp, whole_seconds):
+                return False
+        for path in (entry / name for name in sorted(now.keys() - built.keys(), reverse=True)):
+            (shutil.rmtree if path.is_dir() and not path.is_symlink() else os.unlink)(path)
+        (entry / _MANIFEST).touch()
+        return True
+    return False
 
 
 def _prune(root: Path) -> None:
     def last_used(entry: Path) -> float:
         with suppress(OSError):
-            return (entry / _DONE).stat().st_mtime
+            return (entry / _MANIFEST).stat().st_mtime
         return 0.0
 
     entries = sorted(filter(Path.is_dir, root.iterdir()), key=last_used, reverse=True)
     for index, entry in enumerate(entries):
         if index >= KEPT_BUILDS or not last_used(entry):
             with suppress(OSError), entry.with_suffix(".using").open("w") as lock:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                (entry / _DONE).unlink(missing_ok=True)
-                shutil.rmtree(entry)
+                if _lock_if_free(lock):
+                    (entry / _MANIFEST).unlink(missing_ok=True)
+                    shutil.rmtree(entry)

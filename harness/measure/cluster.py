@@ -131,7 +131,8 @@ class Cluster:
             self._announce(f"lost {worker.host}; its replications go to the others")
         if not self._workers:
             raise HarnessError(
-                "every worker is lost. The runs so far are kept for `harness resume`"
+                "the workers or their scheduler are lost."
+                " The runs so far are kept for `harness resume --cluster`"
             )
 
     def _living(self) -> Mapping[str, int]:

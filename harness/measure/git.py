@@ -86,6 +86,10 @@ class Repository:
 
     def check_out(self, commit: str, target: Path) -> None:
         """Make `target` a repository of its own that borrows this one's objects."""
+        if not self.ask("cat-file", "-t", commit):
+            raise UsageError(
+                f"{self.root} no longer has the commit {commit}; fetch it, or start anew"
+            )
         target.mkdir(parents=True, exist_ok=True)
         copy = Repository(target)
         object_format = self.git("rev-parse", "--show-object-format")

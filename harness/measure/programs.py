@@ -3,10 +3,17 @@
 import hashlib
 import os
 import shlex
-from collections.abc import Sequence
+from collections import defaultdict
 from pathlib import Path
 
+from harness.errors import UsageError
+from harness.measure.cache import folder_name
+from harness.measure.commands import Recipe
+from harness.model import Caveat
+from harness.names import some
 from harness.spec.fields import Command
+from harness.spec.template import fill_words
+from harness.spec.workload import overwritten
 
 _SCRIPTS = {".py", ".sh", ".js", ".mjs", ".rb", ".pl", ".lua", ".php", ".jar", ".wasm", ".so"}
 
@@ -23,25 +30,92 @@ def words_of(command: Command) -> list[str]:
         return command.split()
 
 
-class Digests:
-    """Reads a file again only if it has been written to since."""
+class Inspector:
+    """Keeps the digests of each recipe's programs, as they were right after its own build."""
 
     def __init__(self) -> None:
         self._known: dict[tuple[Path, int, int, int], str] = {}
+        self._noted: dict[tuple[str, str, Path], tuple[Recipe, dict[Path, str]]] = {}
 
-    def of(self, words: Sequence[str], folder: Path) -> dict[Path, str]:
+    def note(self, recipe: Recipe) -> None:
+        job = recipe.job
+        self._noted[job.benchmark, job.variant, recipe.site.build] = recipe, self._programs(recipe)
+
+    def refuse_overwrites(self, step: str) -> None:
+        for recipe, programs in self._noted.values():
+            now = self._programs(recipe)
+            for path in (path for path, digest in programs.items() if now.get(path) != digest):
+                later = (r for r, found in self._noted.values() if found.get(path) == now.get(path))
+                raise UsageError(
+                    f"{path.name}: {overwritten(recipe.job, next(later, recipe).job, step)}"
+                )
+
+    def refuse_working_tree(self, recipe: Recipe, tree: Path) -> None:
+        """A full path, or one found on PATH, would run the same file for every revision."""
+        if not (checkout := recipe.site.root) or recipe.job.mentions("spec_dir"):
+            return
+        for path, digest in self._programs(recipe, recipe.launch.argv[0]).items():
+            if path.is_relative_to(tree) and not path.is_relative_to(checkout.parent):
+                own = checkout / path.relative_to(tree)
+                if own.is_file() and self._digest(own) != digest:
+                    name = os.path.relpath(own, recipe.site.folder)
+                    raise UsageError(
+                        f"every revision would run the working tree's {path.name}. Write ./{name}"
+                        f" for each one's own, or {{spec_dir}}/{name} if that is what you mean"
+                    )
+
+    def twins(self) -> list[Caveat]:
+        alike: dict[object, dict[str, None]] = defaultdict(dict)
+        for recipe, programs in self._noted.values():
+            job = recipe.job
+            compiled = [digest for path, digest in programs.items() if not _is_script(path)]
+            if compiled and job.steps["build"] and not recipe.site.failure:
+                alike[job.benchmark, repr((compiled, job.command, job.stdin))][job.variant] = None
+        return [
+            Caveat(
+                "identical", f"The builds of {some(names)} made identical programs, byte for byte."
+            )
+            for names in dict.fromkeys(tuple(each) for each in alike.values() if len(each) > 1)
+        ]
+
+    def by_variant(self, *, scripts_only: bool) -> dict[str, str]:
+        """One digest for each. Only scripts can be expected to agree across hosts."""
+        found: dict[str, set[str]] = defaultdict(set)
+        for recipe, programs in self._noted.values():
+            stdin, made = Path(recipe.launch.stdin), any(recipe.job.steps.values())
+            files = programs | (
+                {stdin: self._digest(stdin)} if not made and stdin.is_file() else {}
+            )
+            # A commit pins its checkout, whose builds need not be the same to the byte.
+            pinned = recipe.site.root.parent if recipe.site.root else None
+            found[recipe.job.variant] |= {
+                digest
+                for path, digest in files.items()
+                if pinned not in path.parents and (not scripts_only or _is_script(path))
+            }
+        return {variant: folder_name(*sorted(each)) for variant, each in found.items()}
+
+    def _programs(self, recipe: Recipe, *also: str) -> dict[Path, str]:
         """The executables and scripts among a command's words. Data files may change as it runs."""
-        found = {}
-        for path in (folder / word for word in words):
-            readable = os.access(path, os.R_OK) and path.is_file()
-            if readable and (path.suffix in _SCRIPTS or os.access(path, os.X_OK)):
-                found[path] = self._digest(path)
-        return found
+        words = [*words_of(fill_words(recipe.job.command, recipe.values)), *also]
+        return {
+            path: self._digest(path)
+            for path in (Path(recipe.launch.cwd, word) for word in words)
+            if os.access(path, os.R_OK)
+            and path.is_file()
+            and (path.suffix in _SCRIPTS or os.access(path, os.X_OK))
+        }
 
     def _digest(self, path: Path) -> str:
+        """Reads a file again only if it has been written to since."""
         status = path.stat()
         key = path, status.st_ino, status.st_ctime_ns, status.st_size
         if key not in self._known:
             with path.open("rb") as file:
                 self._known[key] = hashlib.file_digest(file, "sha256").hexdigest()[:16]
         return self._known[key]
+
+
+def _is_script(path: Path) -> bool:
+    with path.open("rb") as file:
+        return b"\0" not in file.read(512)

@@ -21,6 +21,8 @@ from harness.spec.workload import Workload
 from harness.units import SECONDS, format_quantity
 
 LEFTOVERS = "it left a process running, which was killed before the next run"
+_SILENT = "it printed nothing, so the check of its output shows nothing"
+_CANNOT_START = (126, 127)
 
 
 class Runner:
@@ -41,8 +43,8 @@ class Runner:
         self._metrics = workload.printed_metrics
         self._space = Workspace(workload, commits, environment, stack, announce)
         self._space.build()
-        self.programs = self._space.digests(scripts_only=False)
-        self.scripts = self._space.digests(scripts_only=True)
+        self.programs = self._space.inspector.by_variant(scripts_only=False)
+        self.scripts = self._space.inspector.by_variant(scripts_only=True)
         self.facts: dict[str, object] = {}
         self._space.set_up()
         self._launcher = Launcher(environment, self._space.scratch, timed=True)
@@ -67,6 +69,8 @@ class Runner:
             problem = ""
             if slot != reference and run.status == runs[reference.position].status == "ok":
                 problem = same_output.difference(check, expected, self._recipe(slot).launch.stdout)
+            elif slot == reference and run.status == "ok" and not Path(expected).stat().st_size:
+                run = replace(run, message=_SILENT)
             yield replace(run, status="failed", message=problem) if problem else run
 
     def _recipe(self, slot: Slot) -> Recipe:
@@ -100,7 +104,8 @@ class Runner:
                 "status": "timeout",
                 "message": f"still running after {limit}{tail(launch.stderr)}",
             }
-        if done.error or (done.exit_code and not self._workload.spec.ignore_failure):
+        ignored = self._workload.spec.ignore_failure and done.exit_code not in _CANNOT_START
+        if done.error or (done.exit_code and not ignored):
             return {"status": "failed", "message": done.explain(launch.stderr)}
         metrics = {
             "wall": done.wall,

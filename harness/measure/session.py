@@ -70,5 +70,6 @@ def carry_out(
         cpu += run.metrics.get("cpu", 0.0)
 
     schedule = Schedule(referee, past)
+    watcher.announce("measuring")
     measure(schedule, _SameUnits(machines, past), keep, lambda: watcher.update(referee))
     return watch.caveats(cpu)

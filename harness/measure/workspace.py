@@ -3,25 +3,22 @@
 import os
 import tempfile
 import threading
-from collections import defaultdict
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 
-from harness.errors import UsageError
 from harness.measure.builds import Builds, Site
 from harness.measure.cache import folder_name
 from harness.measure.commands import Recipe, recipe_for, shell_for
-from harness.measure.programs import Digests, words_of
+from harness.measure.programs import Inspector, words_of
 from harness.measure.python_paths import import_variables
 from harness.measure.steps import Steps
 from harness.model import Caveat
-from harness.names import some
 from harness.spec.jobs import Job
 from harness.spec.template import fill, fill_words
-from harness.spec.workload import Workload, overwritten
+from harness.spec.workload import Workload
 
 Key = tuple[str, str, int]  # The benchmark, the variant and which of its builds.
 
@@ -45,32 +42,20 @@ class Workspace:
         self.builds = Builds(workload, commits, self.steps, environment, self.scratch, checkouts)
         self.recipes: dict[Key, Recipe] = {}
         self.caveats: list[Caveat] = []
-        self._digests = Digests()
+        self.inspector = Inspector()
         self._imports: dict[tuple[Path, str], dict[str, str]] = {}
 
     def build(self) -> None:
-        built: dict[Key, dict[Path, str]] = {}
         for _, group in groupby(self.workload.jobs, key=lambda job: job.benchmark):
             jobs = list(group)
             shell = shell_for(jobs, self.workload.spec.shell)
             for index in range(self.workload.design.builds):
                 for job in jobs:
-                    key = job.benchmark, job.variant, index
-                    self.recipes[key] = self._recipe(job, self.builds.site(job, index), shell)
-                    built[key] = self.programs(self.recipes[key])
-        self._refuse_overwrites(built)
-        self._point_out_twins(built)
-
-    def digests(self, *, scripts_only: bool) -> dict[str, str]:
-        """One for each variant's programs. Only scripts can be expected to agree across hosts."""
-        found: dict[str, set[str]] = {name: set() for name in self.workload.design.variants}
-        for recipe in self.recipes.values():
-            # A commit pins its checkout, whose builds need not be the same to the byte.
-            pinned = recipe.site.root.parent if recipe.site.root else None
-            for path, digest in self.programs(recipe).items():
-                if pinned not in path.parents and (not scripts_only or _is_script(path)):
-                    found[recipe.job.variant].add(digest)
-        return {variant: folder_name(*sorted(each)) for variant, each in found.items()}
+                    recipe = self._recipe(job, self.builds.site(job, index), shell)
+                    self.recipes[job.benchmark, job.variant, index] = recipe
+                    self.inspector.note(recipe)
+        self.inspector.refuse_overwrites("build")
+        self.caveats += self.inspector.twins()
 
     def set_up(self) -> None:
         failures: dict[str, str] = {}
@@ -85,10 +70,10 @@ class Workspace:
                 self.steps.announce(f"setting up {job.variant}")
                 failures[name] = self._once("setup", recipe)
             self.recipes[key] = replace(recipe, site=replace(site, failure=failures[name]))
-
-    def programs(self, recipe: Recipe) -> dict[Path, str]:
-        words = words_of(fill_words(recipe.job.command, recipe.values))
-        return self._digests.of(words, Path(recipe.launch.cwd))
+            self.inspector.note(recipe)
+        # One that had no setup may well run what another's made.
+        if all(job.steps["setup"] for job in self.workload.jobs):
+            self.inspector.refuse_overwrites("setup")
 
     def _once(self, kind: str, recipe: Recipe) -> str:
         env = {name: fill(value, recipe.values) for name, value in recipe.launch.env.items()}
@@ -108,11 +93,15 @@ class Workspace:
         recipe = recipe_for(job, site, values, shell, (stdout, f"{own}.err"), self.environment)
         if not site.root:
             return recipe
+        self.inspector.refuse_working_tree(recipe, self.builds.repository.root)
         scripts = [w for w in words_of(fill_words(job.command, values)) if w.endswith(".py")]
         if (key := (site.root, repr(scripts))) not in self._imports:
             tree = self.builds.repository.root
             self._imports[key] = import_variables(site.root, tree, scripts, self.environment)
-        env = self._imports[key] | dict(recipe.launch.env)
+        ours, env = self._imports[key], dict(recipe.launch.env)
+        if "PYTHONPATH" in env and "PYTHONPATH" in ours:
+            env["PYTHONPATH"] += os.pathsep + ours["PYTHONPATH"]
+        env = ours | env
         return replace(recipe, launch=replace(recipe.launch, env=env))
 
     def _pipe(self) -> str:
@@ -129,30 +118,3 @@ class Workspace:
             self._stack.callback(os.close, os.open(path, os.O_RDWR))  # Keeps it open between runs.
             threading.Thread(target=drain, args=(os.open(path, os.O_RDONLY),), daemon=True).start()
         return str(path)
-
-    def _refuse_overwrites(self, built: dict[Key, dict[Path, str]]) -> None:
-        for key, programs in built.items():
-            now = self.programs(self.recipes[key])
-            for path, digest in programs.items():
-                if now.get(path) != digest:
-                    culprits = (other for other in built if built[other].get(path) == now.get(path))
-                    other = next(culprits, key)
-                    names = (key[1], other[1]) if key[1] != other[1] else (key[0], other[0])
-                    raise UsageError(f"{path.name}: {overwritten(*names)}")
-
-    def _point_out_twins(self, built: dict[Key, dict[Path, str]]) -> None:
-        twins: dict[object, list[str]] = defaultdict(list)
-        for (benchmark, variant, index), programs in built.items():
-            recipe = self.recipes[benchmark, variant, index]
-            job = recipe.job
-            compiled = [digest for path, digest in programs.items() if not _is_script(path)]
-            if compiled and job.steps["build"] and not recipe.site.failure and index == 0:
-                twins[benchmark, repr((compiled, job.command, job.env, job.stdin))].append(variant)
-        for names in dict.fromkeys(tuple(each) for each in twins.values() if len(each) > 1):
-            message = f"The builds of {some(names)} made identical programs, byte for byte."
-            self.caveats.append(Caveat("identical", message))
-
-
-def _is_script(path: Path) -> bool:
-    with path.open("rb") as file:
-        return b"\0" not in file.read(512)

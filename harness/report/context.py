@@ -10,9 +10,14 @@ from harness.model import Caveat, Experiment
 
 
 def still_open(outcome: Outcome) -> list[Comparison]:
-    """A gate asks only about regressions, so it has no use for more runs where none is left."""
-    gate = outcome.decision.alternative == "worse"
-    return [c for c in outcome.deciding if c.needs_more and not (gate and c.regression_ruled_out)]
+    """A one-sided question has no use for more runs once its side is ruled out."""
+    asked = outcome.decision.alternative
+    return [
+        each
+        for each in outcome.deciding
+        if each.needs_more
+        and not {"worse": each.regression_ruled_out, "better": each.gain_ruled_out}.get(asked)
+    ]
 
 
 @dataclass(frozen=True)

@@ -54,6 +54,11 @@ class _Entry:
     where: Where
 
 
+def is_build_variable(name: str) -> bool:
+    """Do build tools read it without being told to?"""
+    return name.endswith("FLAGS") or name in ("CC", "CXX", "FC", "JAVA_HOME", "CMAKE_BUILD_TYPE")
+
+
 def jobs_of(spec: Spec, source: SpecSource) -> list[Job]:
     """By benchmark, each with the baseline first."""
     variant_count = max(len(spec.variants), 1) * _size(spec.sweep)
@@ -68,7 +73,14 @@ def jobs_of(spec: Spec, source: SpecSource) -> list[Job]:
     declared = {name for each in (*variants, *benchmarks) for name in each.params} | {*spec.params}
     used: set[str] = set()
     jobs = [_Layers(spec, b, v, source, declared, used).job() for b in benchmarks for v in variants]
+    used.update(template.placeholders(tuple(each.file or "" for each in spec.metrics.values())))
     _check_spelling(jobs, declared - used, source)
+    for name in sorted(declared - used) if source.name else ():
+        if len({each.params.get(name) for each in variants}) > 1:
+            problem = (
+                f"the variants differ in this, but nothing uses it; write {{{name}}} somewhere"
+            )
+            raise source.error(_place_of(source, name), problem)
     return jobs
 
 

@@ -12,11 +12,11 @@ from typing import Any
 from pydantic import ValidationError
 
 from harness.errors import UsageError, did_you_mean
-from harness.model import BUILT_IN_METRICS, Decision, Design, Metric
-from harness.spec.jobs import Job, jobs_of
+from harness.model import BUILT_IN_METRICS, Decision, Design, Direction, Metric
+from harness.spec.jobs import Job, is_build_variable, jobs_of
 from harness.spec.schema import SECTIONS, MetricSource, Spec
 from harness.spec.source import SpecSource
-from harness.units import base_unit
+from harness.units import BYTES, SECONDS, base_unit
 
 _DECISION_KEYS = tuple(field.name for field in fields(Decision))
 _PLANNING_KEYS = ("replications", "min_replications", "max_replications", "budget", "description")
@@ -25,6 +25,7 @@ _HIGHER_IS_BETTER = re.compile(
     r"|/s(ec)?\b|per.?s(ec(ond)?)?\b",
     re.IGNORECASE,
 )
+_LOWER_IS_BETTER = re.compile(r"latency|time|duration|elapsed|took|error|cost", re.IGNORECASE)
 _SYNONYMS = {
     "runs": "replications",
     "repeat": "replications",
@@ -102,9 +103,20 @@ def _metric(name: str, declared: MetricSource, source: SpecSource) -> Metric:
     if sources != 1:
         hint = did_you_mean(name, (metric.name for metric in BUILT_IN_METRICS))
         raise source.error(where, f"give one of `regex` and `json`; for a built-in metric, {hint}")
-    hints = f"{name} {declared.unit} {declared.regex or declared.json_}"
-    better = declared.better or ("higher" if _HIGHER_IS_BETTER.search(hints) else "lower")
+    better = declared.better or _likely_direction(name, declared)
     return Metric(name, base_unit(declared.unit)[1], better, declared.margin)
+
+
+def _likely_direction(name: str, declared: MetricSource) -> Direction:
+    """The unit tells most, then the name, and the text around the number least."""
+    if base_unit(declared.unit)[1] in (SECONDS, BYTES):
+        return "lower"
+    for hint in (declared.unit, name, declared.regex or declared.json_ or ""):
+        if _LOWER_IS_BETTER.search(hint):
+            return "lower"
+        if _HIGHER_IS_BETTER.search(hint):
+            return "higher"
+    return "lower"
 
 
 def _design(spec: Spec, jobs: list[Job], source: SpecSource) -> Design:
@@ -173,23 +185,39 @@ def _check_separate_outputs(jobs: list[Job], source: SpecSource) -> None:
     """Runs are interleaved, so the same command cannot stand for two builds."""
     builders: dict[str, dict[str, Job]] = defaultdict(dict)
     for job in jobs:
-        own = job.mentions("build") or job.mentions("variant") or job.steps["prepare"]
-        if not own:
-            run = repr((job.command, job.env, job.cwd, job.stdin, job.git))
-            steps = ("build", "setup")[: 1 if job.git and not job.steps["setup"] else 2]
-            named = job.mentions("variant", *steps) or job.mentions("build", *steps)
-            key = repr(([job.steps[step] for step in steps], job.variant if named else ""))
-            builders[run + (repr(job.steps["build"]) if job.git else "")].setdefault(key, job)
+        places = ("build", "variant")
+        if any(job.mentions(name) or job.mentions(name, "prepare") for name in places):
+            continue
+        flags = {
+            name: value
+            for name, value in job.env.items()
+            if job.steps["build"] and is_build_variable(name)
+        }
+        env = {name: value for name, value in job.env.items() if name not in flags}
+        building = job.steps["build"], flags
+        # Each distinct build of a revision has a checkout of its own.
+        run = (
+            job.command,
+            env,
+            job.cwd,
+            job.stdin,
+            job.steps["prepare"],
+            job.git and (job.git, building),
+        )
+        named = any(job.mentions(name, "build", "setup") for name in places)
+        builders[repr(run)].setdefault(
+            repr((building, job.steps["setup"], named and job.variant)), job
+        )
     for first, second, *_ in (found.values() for found in builders.values() if len(found) > 1):
         step = "build" if first.steps["build"] else "setup"
-        names = (first.variant, second.variant)
-        if first.variant == second.variant:
-            names = (first.benchmark, second.benchmark)
         where = next((where for where in source.lines if where[-1] == step), ())
-        raise source.error(where, overwritten(*names, step))
+        raise source.error(where, overwritten(first, second, step))
 
 
-def overwritten(first: str, second: str, step: str = "build") -> str:
+def overwritten(one: Job, other: Job, step: str) -> str:
+    first, second = (one.variant, other.variant)
+    if first == second:
+        first, second = one.benchmark, other.benchmark
     return (
         f"'{first}' and '{second}' would run the same program, since the {step} of one overwrites"
         " the other's. Write it to {build}, which is a folder for each, and run {build}/NAME"

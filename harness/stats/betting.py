@@ -1,7 +1,7 @@
 """A confidence sequence for the shift between paired runs: an interval valid at every look.
 
-If the candidate is the baseline plus a shift s, then with s taken off, the two runs of a pair say
-nothing about the coin that ordered them, whatever the machine does. So any bet on that coin is
+If the candidate is the baseline plus a shift s, the coin that orders each pair makes its change
+symmetric about s, whatever the machine does. So a bet on the side of s that the change falls is
 fair, and by Ville's inequality the wealth reaches 1 / alpha with a chance of at most alpha. We bet
 as if the shift were a step above s (or below), and reject s once that has made us rich.
 """
@@ -20,19 +20,22 @@ from harness.stats.forecast import Forecaster, Outlook, likelihood
 UP, DOWN = 1, -1
 _STAKE = 0.99  # Never all in, so that one wrong forecast is not the end.
 _WINDOW = 32
-_CHUNK_PAIRS = 256
+_CHUNK_PAIRS = 1024
 _BISECTIONS = 10
 _FARTHEST = 700.0  # Beyond this, a logarithm's ratio overflows.
 
 
 class ShiftSequence:
-    """Takes pairs of logarithms one by one, in constant time, and keeps score at the `anchors`.
+    """Takes pairs one by one, in constant time, and keeps score at the `anchors`.
 
-    `step` is the size of shift that the bets are tuned to find.
+    `step` is the size of shift that the bets are tuned to find. At each shift, the two bets share
+    alpha. The one towards half a step gets the part `tilt` of it, so that zero and a whole step
+    are told apart sooner; every shift is still rejected with a chance of alpha at most.
     """
 
-    def __init__(self, anchors: Sequence[float], step: float) -> None:
+    def __init__(self, anchors: Sequence[float], step: float, tilt: float = 0.5) -> None:
         self.n = 0
+        self._tilt, self._pivot = tilt, step / 2
         self.rough_shift = 0.0
         self._unit = min(max(step, 0.005), 0.02)
         self._step = step / self._unit
@@ -49,21 +52,20 @@ class ShiftSequence:
         self._stances: list[tuple[float, float, float]] = []
         self._chunks: list[tuple[Outlook, Floats]] = []
 
-    def add(self, baseline: float, candidate: float, candidate_second: bool) -> None:
-        level = (baseline + candidate) / 2 / self._unit
-        change = (candidate - baseline) / self._unit
+    def add(self, log_ratio: float, candidate_second: bool) -> None:
+        change = log_ratio / self._unit
         order = 1.0 if candidate_second else -1.0
         shift, doubt, _ = self._stance
         if shift:  # Most changes are small, so a doubtful estimate is pulled towards zero.
             shift *= shift**2 / (shift**2 + (doubt / 4) ** 2)
-        pair = self._forecaster.outlook(level, change, order, shift)
+        pair = self._forecaster.outlook(change, order, shift)
         steps = _steps(self._shifts, self._directions, *self._stance)
         points = [self._shifts + steps, self._shifts - steps, self._probes, [shift]]
         densities = pair.densities(np.concatenate(points))
         fit, count = likelihood(densities)[0], len(steps)
         self._log_wealth += _winnings(fit[:count], fit[count : 2 * count])
         self._probe_fit += np.log(fit[2 * count : -1])
-        self._forecaster.learn(pair, densities[0, -1])
+        self._forecaster.learn(change, order, densities[0, -1])
         self._keep(pair)
         self._window.append((change, order))
         self._take_stance()
@@ -73,29 +75,37 @@ class ShiftSequence:
         whole, half = self._probe_fit[:2] if direction == UP else self._probe_fit[2:]
         return bool(whole >= half)
 
-    def rough_bound(self, direction: int, tail: float) -> float:
+    def rough_bound(self, direction: int, alpha: float) -> float:
         """The lower (UP) or upper (DOWN) bound, rounded outwards to just inside an anchor."""
         wealth = self._log_wealth[self._directions == direction].tolist()
-        needed = -math.log(tail)
-        beaten = [direction * a for a, w in zip(self._anchors, wealth, strict=True) if w >= needed]
+        beaten = [
+            direction * anchor
+            for anchor, reached in zip(self._anchors, wealth, strict=True)
+            if reached >= self._needed(anchor, direction, alpha)
+        ]
         return direction * (max(beaten, default=-math.inf) + 1e-9 * self._unit)
 
-    def bound(self, direction: int, tail: float) -> float:
+    def bound(self, direction: int, alpha: float) -> float:
         """The bound itself, which lies on the same side of every anchor as the rough one."""
-        outer = direction * self.rough_bound(direction, tail)
+        outer = direction * self.rough_bound(direction, alpha)
         inner = min(
             (direction * a for a in self._anchors if direction * a > outer), default=math.inf
         )
-        return direction * self._search(direction, tail, self.n, outer, inner)
+        return direction * self._search(direction, alpha, self.n, outer, inner)
 
-    def bound_after(self, n: int, direction: int, tail: float) -> float:
+    def bound_after(self, n: int, direction: int, alpha: float) -> float:
         """The bound as it stood after the first `n` pairs."""
-        return direction * self._search(direction, tail, n, -math.inf, math.inf)
+        return direction * self._search(direction, alpha, n, -math.inf, math.inf)
 
     def changes(self) -> Floats:
         return np.concatenate([pairs.change for pairs, _ in self._history(self.n)]) * self._unit
 
-    def _search(self, direction: int, tail: float, n: int, outer: float, inner: float) -> float:
+    def _needed(self, shift: float, direction: int, alpha: float) -> float:
+        """The log of the wealth at which a shift is rejected."""
+        towards_pivot = direction * (self._pivot - shift) > 0
+        return -math.log(alpha * (self._tilt if towards_pivot else 1 - self._tilt))
+
+    def _search(self, direction: int, alpha: float, n: int, outer: float, inner: float) -> float:
         """Close in on the edge between `outer`, which is rejected, and `inner`, which is not.
 
         Both are signed so that `outer` is the smaller.
@@ -108,9 +118,9 @@ class ShiftSequence:
                 steps = _steps(shift, direction, *stances.T)
                 fit = likelihood(pairs.densities(np.stack([shift + steps, shift - steps], axis=1)))
                 total += _winnings(fit[:, 0], fit[:, 1]).sum()
-            return total >= -math.log(tail)
+            return total >= self._needed(direction * signed, direction, alpha)
 
-        if n * math.log1p(_STAKE) < -math.log(tail):
+        if n * math.log1p(_STAKE) < -math.log(alpha * self._tilt):
             return outer
         if inner == math.inf:
             inner = max(outer, direction * self.rough_shift)

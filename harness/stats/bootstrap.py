@@ -49,5 +49,8 @@ def percentile_interval(
 ) -> Estimate:
     """With 999 replicates at 95%, the 25th and the 975th."""
     ordered = np.sort(replicated)
-    rank = max(1, math.floor((len(ordered) + 1) * tail_area(level, sides) + 1e-9))
+    rank = math.floor((len(ordered) + 1) * tail_area(level, sides) + 1e-9)
+    if rank < 1 < len(ordered):  # The replicates cannot reach so high a level.
+        level = 1 - (1 - level) / tail_area(level, sides) / (len(ordered) + 1)
+    rank = max(rank, 1)
     return bounded(point, ordered[rank - 1], ordered[-rank], level, "percentile bootstrap", sides)

@@ -1,10 +1,13 @@
 """Watches the slow runs of paired series, which an interval for the typical run cannot see."""
 
 import math
+from collections import deque
 from dataclasses import dataclass
+from statistics import median_low
 
 _STALL = math.log(1.1)
 _CAP = math.log(4)  # So that one long hiccup of the machine is outweighed in about 150 pairs.
+_WINDOW = 32
 _STAKES = (0.3, 0.6, 0.9)
 
 
@@ -17,12 +20,6 @@ class _Pair:
     @property
     def slow_side(self) -> int:
         return int(self.excess > 0)
-
-    def in_spell_with(self, neighbour: "_Pair") -> bool:
-        """Was the other variant slow too, right beside this pair's stall?"""
-        other = 1 - self.slow_side
-        rise = neighbour.logs[other] - self.logs[other]
-        return abs(self.excess) > _STALL and rise > abs(self.excess) / 2
 
 
 @dataclass(frozen=True)
@@ -51,6 +48,7 @@ class StallWatch:
         self._tally = self._tally_before_last = _Tally()
         self._last: _Pair | None = None
         self._steadiness = 0
+        self._recent: deque[_Pair] = deque(maxlen=_WINDOW)
 
     def add(self, baseline: float, candidate: float, candidate_second: bool, shift: float) -> None:
         """`shift` is the typical log ratio."""
@@ -58,13 +56,14 @@ class StallWatch:
         if abs(change) > max(_STALL, 2 * abs(shift)):
             self._bet_on(int(change > 0))
         pair = _Pair((baseline, candidate), change - shift, int(candidate_second))
+        self._recent.append(pair)
         excused = False
         if last := self._last:
             self._steadiness += 1 if abs(min(pair.logs) - min(last.logs)) < _STALL else -1
             if self._steadiness >= 0:  # Where the work itself varies, a neighbour says nothing.
-                if last.slow_side == last.second and last.in_spell_with(pair):
+                if last.slow_side == last.second and self._in_spell(last, pair):
                     self._tally = self._tally_before_last
-                excused = pair.slow_side != pair.second and pair.in_spell_with(last)
+                excused = pair.slow_side != pair.second and self._in_spell(pair, last)
         self._last, self._tally_before_last = pair, self._tally
         if not excused:
             self._tally = self._tally.plus(pair)
@@ -84,6 +83,15 @@ class StallWatch:
     def surplus(self) -> int:
         """The candidate's stalls, less the baseline's."""
         return self._tally.surplus
+
+    def _in_spell(self, pair: _Pair, neighbour: _Pair) -> bool:
+        """Was the other variant slower than usual too, right beside this pair's stall?"""
+        other, size = 1 - pair.slow_side, abs(pair.excess)
+        if size <= _STALL:
+            return False
+        # Against its usual level, so that a variant's rare quick runs are not taken for calm.
+        usual = median_low(each.logs[other] for each in self._recent)
+        return neighbour.logs[other] - max(usual, pair.logs[other]) > size / 2
 
     def _bet_on(self, slow_side: int) -> None:
         for side, wealth in enumerate(self._log_wealth):

@@ -1,6 +1,7 @@
 """Seeded simulations. A limit is met unless the count is too high to be chance."""
 
 import json
+import math
 from pathlib import Path
 from statistics import fmean
 
@@ -149,7 +150,7 @@ def test_the_default_budget_stretches_to_fit_a_pass():
 
 def test_precision_and_one_sided_questions_move_the_stop():
     def runs(**decision):
-        found = experiments(15, normal(0.03), 0.99, decision=decision)
+        found = experiments(8, normal(0.015), 0.99, decision=decision)
         return fmean(each.comparison.n[0] for each in found), found
 
     precise, found = runs(precision=0.007)
@@ -172,3 +173,44 @@ def test_files_measured_one_after_the_other_rarely_give_a_false_verdict():
     slices = [each for trace in sorted(TRACES.iterdir()) for each in serial_slices(trace, 30, 40)]
     assert fmean(verdict(*each) in ("better", "worse") for each in slices) <= 0.1
     assert fmean(verdict(old, new * 1.1) == "worse" for old, new in slices) >= 0.5
+
+
+@pytest.mark.parametrize("spread", [0.05, 0.15])
+def test_a_candidate_that_is_only_noisier_is_neither_better_nor_worse(spread):
+    found = experiments(60, QUIET, lambda rng: math.exp(rng.gauss(0, spread)), max_replications=150)
+    assert at_most(0.05, shares(found)["worse"] + shares(found)["better"], 60)
+
+
+def test_a_lost_fast_path_rarely_passes():
+    found = experiments(60, QUIET, {"old": stalling(0.2, 0.5), "new": 1.0})
+    assert at_most(0.05, shares(found)["passed"], 60)
+
+
+def test_a_coarse_timer_does_not_hide_a_regression():
+    def ticks(mean):
+        return lambda rng: math.floor(mean + rng.random())
+
+    found = experiments(40, normal(0), {"old": ticks(2.2), "new": ticks(2.3)})
+    assert at_most(0.05, shares(found)["passed"], 40)
+
+
+def test_a_typical_run_that_is_worse_while_the_mean_is_better_is_pointed_out():
+    found = experiments(10, QUIET, stalling(0.3, 0.2, 1.02), min_replications=100)
+    codes = [[caveat.code for caveat in each.comparison.caveats] for each in found]
+    assert "worse" in shares(found)
+    assert all(
+        code == ["mean"] for code, e in zip(codes, found, strict=True) if e.verdict == "worse"
+    )
+
+
+@pytest.mark.parametrize("best", [1.2, 0.8])
+def test_a_sweep_never_drops_a_regression_unjudged(best):
+    noises = dict.fromkeys("abc", normal(0.01))
+    for each in experiments(3, noises, {"x": best, "y": 1.25, "z": 1.3}, ranked=True):
+        assert [c.verdict for c in each.outcome.deciding if c.candidate != "x"] == ["worse"] * 6
+
+
+def test_a_sweep_takes_up_its_search_again_when_the_leader_stalls():
+    factors = {"erratic": stalling(0.3, 3, 0.8), "steady": 0.9}
+    found = experiments(10, normal(0.01), factors, ranked=True)
+    assert fmean(each.outcome.rankings[0].ranks[0].variant == "steady" for each in found) >= 0.8

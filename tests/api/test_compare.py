@@ -217,3 +217,13 @@ def test_a_host_that_disagrees_is_reported(odd, reported):
         run.replication: (run, v * f) for run, v, f in zip(runs, noisy(1, 90), factors, strict=True)
     }
     assert [caveat.message.split()[1] for caveat in disagreement(old, new, 0.02)] == reported
+
+
+def test_paired_workloads_of_very_different_sizes():
+    assert harness.compare([1, 2, 3, 4, 100], [2, 4, 6, 8, 200], paired=True).verdict == "worse"
+    assert harness.compare([2, 4, 6, 8, 200], [1, 2, 3, 4, 100], paired=True).verdict == "better"
+
+
+def test_a_tables_old_is_the_baseline_wherever_it_stands():
+    Path("times.csv").write_text("variant,seconds\n" + "new,1.2\nold,1.0\n" * 5)
+    assert harness.compare("times.csv").verdict == "worse"

@@ -37,6 +37,8 @@ def false_alarms(trials):
                 each.more(10).verdict == "worse" for _ in range(10)
             )
         row(name, *(float(shares(each)["worse"]) for each in found), ever / (trials // 4))
+    noisier = experiments(trials, QUIET, lambda rng: rng.lognormvariate(0, 0.05))
+    row("a candidate 10 times as noisy", "", "", "", float(shares(noisier)["worse"]), "", "")
 
 
 def coverage(trials):

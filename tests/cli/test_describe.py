@@ -159,7 +159,7 @@ def test_the_detailed_page_has_the_lorenz_curve():
         ("1 2 -3 --method log", "above zero"),
         ("1 2 3 --statistic meen", "did you mean 'mean'"),
         ("1 2 3 --quantile 99", "write one like p99"),
-        ("1 2 3 --only nothing", "no benchmark or variant 'nothing'"),
+        ("1 2 3 --only nothing", "no benchmark or variant is called 'nothing'"),
     ],
 )
 def test_bad_input_names_its_cause(cli, arguments, cause):

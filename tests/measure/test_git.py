@@ -141,7 +141,7 @@ def history(*values):
 @pytest.fixture
 def bisect(cli):
     def call(commits, *options):
-        name = spec(**COST, build="grep cost source > cost.txt")
+        name = spec(**COST, build="grep cost source > cost.txt", fail_on="never")
         return cli(
             "bisect", "--good", commits[0], "--bad", "main", name, "--out", "../out", *options
         )
@@ -188,3 +188,29 @@ def test_bisect_names_no_commit_that_it_has_not_confirmed(bisect, values, code, 
 def test_bisect_refuses_swapped_ends(cli):
     history(100, 110)
     assert "swapped" in cli("bisect", "--good", "HEAD", "--bad", "HEAD~", "true").err
+
+
+@pytest.mark.parametrize(("aged", "builds"), [("added", 1), ("cost.txt", 2)])
+def test_a_cached_build_is_as_fresh_as_a_new_one(tmp_path, aged, builds):
+    commit({"source": "cost 1"})
+    keys = {
+        "build": f"cp source cost.txt; echo >> {tmp_path}/builds",
+        "setup": f"printf 0 >> {aged}",
+        "command": "cat cost.txt added || true",
+    }
+    assert [costs("main", out=f"../{out}", **keys) for out in "ab"] == [[10], [10]]
+    assert len(lines_in("../builds")) == builds
+
+
+def test_the_specs_python_path_is_added_to_each_revisions_own():
+    commit({"pyproject.toml": "", "src/thing.py": "COST = 1", "bench/helper.py": ""})
+    Path("src/thing.py").write_text("COST = 2")
+    command = [sys.executable, "-c", "import helper, thing; print('cost', thing.COST)"]
+    assert costs("main", ".", command=command, env={"PYTHONPATH": "bench"}) == [1, 2]
+
+
+def test_a_full_path_into_the_working_tree_is_refused(cli):
+    commit({"work.sh": "echo 1"})
+    Path("work.sh").write_text("echo 2")
+    done = cli("run", "--git", "main", "--git", ".", f"sh '{Path.cwd()}/work.sh'")
+    assert (done.code, "Write ./work.sh" in done.err) == (2, True)

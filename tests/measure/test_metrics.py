@@ -73,6 +73,11 @@ def test_a_rate_is_better_higher_without_being_told():
     assert run("echo requests/s: 100", "echo requests/s: 80", metrics=metrics).verdict == "worse"
 
 
+def test_a_time_is_better_lower_whatever_stands_around_it():
+    metrics = {"batch": {"regex": r"ops in (\S+)", "unit": "ms"}}
+    assert run("echo ops in 10", "echo ops in 20", metrics=metrics).verdict == "worse"
+
+
 def test_a_stale_result_file_is_never_read():
     Path("figure").write_text("cost 1")
     result = run("true", "true", metrics={"cost": {"regex": r"cost (\S+)", "file": "figure"}})
@@ -114,7 +119,6 @@ def test_parsed_output_with_nothing_in_common_fails():
 
 def test_pytest_benchmark_for_real(monkeypatch):
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
-    monkeypatch.delenv("PYTEST_XDIST_WORKER", raising=False)  # It turns benchmarks off.
     shutil.copytree(ROOT / "configs", "configs")
     result = harness.run("configs/pytest-benchmark.yaml", replications=2, out="out")
     assert [each.n for each in result.outcome.deciding] == [(2, 2), (2, 2)]

@@ -250,3 +250,36 @@ def test_the_portable_launcher(tmp_path):
     assert shell("sleep 60 &").leftovers
     assert "No such file" in shell("true", stdin="gone").error
     launcher.close()
+
+
+WRITES_APP = "echo echo $CFLAGS {word} > app; chmod +x app"
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {
+            "variants": {v: {"env": {"CFLAGS": v}} for v in "ab"},
+            "build": f"[ -e app ] || {WRITES_APP}",
+        },
+        {"sweep": {"word": ["a", "b"]}, "build": WRITES_APP, "prepare": "true"},
+        {"sweep": {"word": ["a", "b"]}, "setup": WRITES_APP, "prepare": "true"},
+        {"sweep": {"word": ["a", "b"]}, "setup": WRITES_APP, "command": "./app {word}"},
+    ],
+)
+def test_other_ways_for_builds_to_overwrite_each_other(run, keys):
+    done = run(**{"command": "sh -c ./app"} | keys)
+    assert (done.code, "{build}" in done.err) == (2, True)
+
+
+def test_variants_may_share_a_build_and_differ_in_how_they_run(run):
+    run(variants={v: {"env": {"THREADS": v}} for v in "12"}, build=WRITES_APP, command="./app")
+    assert len(stored(status="ok")) == 6
+
+
+def test_a_program_that_cannot_start_fails_even_where_failures_are_ignored(cli):
+    assert cli("run", "-i", "sleep 0.01", "./nonesuch").code == 4
+
+
+def test_a_check_of_no_output_is_pointed_out(run):
+    assert "printed nothing" in run(variants={"a": "true", "b": "true"}, check="same-output").text

@@ -131,10 +131,17 @@ def test_runs_of_a_changed_command_or_program_are_not_mixed_in(cli):
     assert "spec.yaml has changed" in cli("resume", "out", "--more", "1").err
     spec(variants={"a": "true", "b": "./work"}, replications=2, margin="5%")
     script("work", "true; true")
-    assert "program of b has changed" in cli("resume", "out", "--more", "1").err
+    assert "input of b has changed" in cli("resume", "out", "--more", "1").err
     assert keys_of(stored()) == complete(2)
     cli("resume", "out", "--more", "1", "--force")
     assert keys_of(stored()) == complete(3)
+
+
+def test_runs_on_another_input_are_not_mixed_in(cli):
+    Path("in").write_text("small")
+    cli("run", "cat", "--input", "in", "-r", "2", "--out", "out")
+    Path("in").write_text("much larger")
+    assert "has changed" in cli("resume", "out", "--more", "1").err
 
 
 def test_an_experiment_is_never_overwritten(cli):

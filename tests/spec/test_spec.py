@@ -53,6 +53,7 @@ def workload(text):
         ("command: x {n}\nvariants:\n  a: {params: {n: 1}}\n  b: {}", 1, "no value for b"),
         ("command: x\nparams:\n  seed: 1", 3, "pick another"),
         (TWO + "benchmarks: {x: y}", 2, "has a command too"),
+        ("command: x ${n}\nsweep:\n  n: [1, 2]", 3, "nothing uses it"),
         (TWO + "builds: 4", 4, "{build}"),
         (TWO + "matrix:\n" + "".join(f"  p{n}: [1, 2, 3, 4]\n" for n in range(15)), 4, "limit"),
         pytest.param("a: " + "[" * 100_000, 1, "limit", id="deep"),

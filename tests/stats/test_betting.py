@@ -12,7 +12,7 @@ def fed(noise, orders, shift):
     sequence = ShiftSequence([-0.02, shift, 0.5], 0.02)
     for (first, second), candidate_second in zip(noise, orders, strict=True):
         old, new = (first, second) if candidate_second else (second, first)
-        sequence.add(old, new + shift, candidate_second)
+        sequence.add(new + shift - old, candidate_second)
     return sequence
 
 
@@ -25,12 +25,12 @@ def test_the_bet_is_exactly_fair_over_all_orders_whatever_the_noise(shift):
     assert wealth.max() > 2
 
 
-@pytest.mark.parametrize("n", [3, 8, 40, 600])
+@pytest.mark.parametrize("n", [3, 12, 40, 1100])
 def test_exact_bounds_lie_on_the_same_side_of_each_anchor_as_rough_ones(n):
     rng = np.random.default_rng(n)
     sequence = fed(rng.normal(0, 0.01, (n, 2)), rng.random(n) < 0.5, 0.01)
     for direction in (UP, DOWN):
-        rough, exact = (bound(direction, 0.025) for bound in (sequence.rough_bound, sequence.bound))
+        rough, exact = (bound(direction, 0.05) for bound in (sequence.rough_bound, sequence.bound))
         assert [rough < a for a in (-0.02, 0.01, 0.5)] == [exact < a for a in (-0.02, 0.01, 0.5)]
         assert math.isinf(exact) == (n == 3)
 

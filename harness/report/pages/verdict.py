@@ -27,7 +27,7 @@ from harness.report.pages.verdict_words import (
 from harness.units import format_duration, format_percent, format_setting
 
 _MOST_NOTES = 8
-_MORE_THAN_ANYONE_RUNS = 100_000
+_MORE_THAN_ANYONE_RUNS = 10_000
 
 
 def page(outcome: Outcome, context: Context, detailed: bool) -> Document:
@@ -82,7 +82,7 @@ def _evidence(each: Comparison, outcome: Outcome, detailed: bool) -> Iterator[Bl
     if sides := tables.sides(each):
         yield sides
     yield tables.methods(each, detailed=detailed)
-    note = f"The first interval decides because {each.reason}."
+    note = f"The first interval decides because {each.reason}. "
     if each.statistic == "typical":
         shape = next((check for check in each.evidence.checks if "QQ" in check.name), None)
         note = ""
@@ -91,9 +91,9 @@ def _evidence(each: Comparison, outcome: Outcome, detailed: bool) -> Iterator[Bl
             if not shape.passed:
                 note = "The noise is not bell-shaped (its QQ plot is not straight), which the"
                 note += " first interval allows for. "
-        if each.regression_ruled_out:
-            unseen = 1 - (1 - outcome.decision.confidence) ** (1 / each.n[1])
-            note += f"A stall in under {format_percent(unseen)} of runs could have gone unseen."
+    if each.regression_ruled_out and each.units_name in ("replications", "runs"):
+        unseen = 1 - (1 - outcome.decision.confidence) ** (1 / each.n[1])
+        note += f"A stall in under {format_percent(unseen)} of runs could have gone unseen."
     if note:
         yield Text(note.strip(), "muted")
 

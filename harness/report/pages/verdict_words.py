@@ -8,7 +8,7 @@ from functools import partial
 from harness.analysis.comparison import Comparison
 from harness.analysis.outcome import Outcome
 from harness.analysis.ranking import Ranking
-from harness.model import BUILT_IN_METRICS, Metric, Verdict
+from harness.model import BUILT_IN_METRICS, Dependence, Metric, Verdict
 from harness.report.document import Text, Tone
 from harness.stats.estimate import Estimate
 from harness.stats.quantiles import quantile
@@ -65,7 +65,7 @@ def sentence(each: Comparison, confidence: float) -> str:
     """Such as "O3 is 4.1% faster than O2 (2.9% to 5.2%, 95% confidence, 14 replications)."."""
     old, new, change = each.baseline, each.candidate, each.change
     if each.verdict == Verdict.FAILED:
-        return f"The comparison of {new} with {old} failed."
+        return f"{new} failed." if new == old else f"The comparison of {new} with {old} failed."
     if change is None:
         return f"No verdict on {new} against {old}: nothing has been measured yet."
     basis = f"{format_setting(confidence)} confidence, {count(each)}"
@@ -120,6 +120,8 @@ def span(change: Estimate) -> str:
 
 def count(each: Comparison) -> str:
     old, new = each.n
+    if each.observations and each.observations.baseline.dependence == Dependence.EXACT:
+        return plural(new, each.units_name.removesuffix("s"))
     if old != new:
         return f"{old:,} and {new:,} {each.units_name}"
     return plural(old, each.units_name.removesuffix("s")) + ("" if each.paired else " a side")
