@@ -1,3 +1,3 @@
-from harness.cli.main import main
+from harness.cli.main import script
 
-raise SystemExit(main())
+raise SystemExit(script())

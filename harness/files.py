@@ -7,6 +7,9 @@ from pathlib import Path
 from harness.errors import UsageError
 
 MAX_DATA_BYTES = 256 * 2**20
+EXPERIMENT_FILE = "experiment.json"
+RUNS_FILE = "runs.jsonl"
+BISECTION_FILE = "bisect.json"
 
 
 def read_bytes(path: str | Path, limit: int = MAX_DATA_BYTES) -> bytes:

@@ -12,12 +12,12 @@ from typing import Any, Self
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from harness.errors import HarnessError, UsageError
+from harness.files import EXPERIMENT_FILE as EXPERIMENT_FILE
+from harness.files import RUNS_FILE as RUNS_FILE
 from harness.files import read_bytes, replace_file
 from harness.model import Experiment, Run
 
 FORMAT = 1
-EXPERIMENT_FILE = "experiment.json"
-RUNS_FILE = "runs.jsonl"
 MAX_RUNS_BYTES = 2**30
 _LEFT_OUT_WHEN_EMPTY = ("build", "host", "message", "units", "readings")
 

@@ -12,7 +12,7 @@ from tests.workbench import wait_for
 
 
 @contextmanager
-def cluster(folder, workers):
+def cluster(folder, workers, protocol="tcp"):
     """Yields the address and the workers' processes."""
     from distributed import Client
 
@@ -34,6 +34,8 @@ def cluster(folder, workers):
     try:
         dask(
             "scheduler",
+            "--protocol",
+            protocol,
             "--port",
             "0",
             "--scheduler-file",

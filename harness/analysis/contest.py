@@ -1,21 +1,18 @@
 """Two variants on one subject, followed as the replications come in."""
 
 import math
-from collections import defaultdict
 from dataclasses import replace
 from functools import partial
-
-import numpy as np
 
 from harness.analysis import fixed, hosts, intervals
 from harness.analysis.comparison import Comparison
 from harness.analysis.evidence import gather
 from harness.analysis.looks import Spending, next_look
-from harness.analysis.observations import Observations
-from harness.analysis.runs import Subject, Track, values_of
-from harness.analysis.typical import FEWEST_TO_STOP, Typical
+from harness.analysis.observations import Observations, observations_of
+from harness.analysis.runs import Subject, Track
+from harness.analysis.typical import FEWEST_TO_STOP, Ruling, Typical
 from harness.analysis.verdict import Judgement, Levels, levels_for
-from harness.model import Caveat, Decision, Dependence, Design, Sample, Verdict
+from harness.model import Caveat, Decision, Design, Verdict
 
 
 def decision_for(design: Design, subject: Subject, *, fixed_count: bool) -> Decision:
@@ -166,10 +163,8 @@ class Contest:
         return change.half_width <= self._decision.precision
 
     def _observations(self) -> Observations:
-        order: tuple[bool, ...] = ()
         if self._design.paired:
             old, new = ({i: track[i] for i in self._pairs} for track in (self._old, self._new))
-            order = tuple(new[i][0].position > old[i][0].position for i in self._pairs)
         else:
             # The baseline may have run on beside other candidates, in other conditions.
             end = math.inf
@@ -179,35 +174,13 @@ class Contest:
                 {i: entry for i, entry in track.items() if self._start <= i < end}
                 for track in (self._old, self._new)
             )
-        baseline, candidate = map(self._sample, self._variants, (old, new))
-        by_build = self._design.builds > 1
-        return Observations(baseline, candidate, self._design.paired, () if by_build else order)
-
-    def _sample(self, variant: str, track: Track) -> Sample:
-        values = values_of(track)
-        if self._design.builds > 1:
-            by_build = defaultdict(list)
-            for run, value in track.values():
-                by_build[run.build].append(value)
-            values = [float(np.mean(by_build[build])) for build in sorted(by_build)]
-        name, metric = self.subject.name, self.subject.metric
-        return Sample(
-            name, variant, metric, np.array(values, float), Dependence.NONE, self.subject.decides
+        return observations_of(
+            self._design, self.subject, dict(zip(self._variants, (old, new), strict=True))
         )
 
     def _typical_comparison(self, rule: Typical, data: Observations, levels: Levels) -> Comparison:
         ruling = rule.rule(levels, exact=True)
         found, n = ruling.judgement, rule.n
-        more = None
-        if found.verdict == Verdict.INCONCLUSIVE:
-            more = fixed.more_needed(n, found.change, self._decision.margin)
-            if ruling.note and ruling.note.code == "few":
-                more = 0
-            elif ruling.note:
-                mean = intervals.mean_by_t(data, found.change.level)
-                more = max(fixed.more_needed(n, mean, self._decision.margin), n)
-                more = min(more, 10 * n) if ruling.note.code == "stalls" else more
-            more = max(more, FEWEST_TO_STOP - n)
         return Comparison(
             self.subject.name,
             self.subject.metric,
@@ -222,12 +195,25 @@ class Contest:
             regression_ruled_out=found.regression_ruled_out,
             gain_ruled_out=found.gain_ruled_out,
             by_stalls=ruling.by_stalls,
-            more_replications=more,
+            more_replications=_more_after(ruling, data, self._decision.margin),
             caveats=(ruling.note,) if ruling.note else (),
             observations=data,
             gather=partial(gather, data, self._decision),
             interval_after=partial(rule.interval_after, found.change.level),
         )
+
+
+def _more_after(ruling: Ruling, data: Observations, margin: float) -> int | None:
+    found, n = ruling.judgement, len(data.a)
+    if found.verdict != Verdict.INCONCLUSIVE:
+        return None
+    more = 0
+    if not ruling.note:
+        more = fixed.more_needed(n, found.change, margin)
+    elif ruling.note.code != "few":  # The mean holds up the verdict.
+        more = max(fixed.more_needed(n, intervals.mean_by_t(data, found.change.level), margin), n)
+        more = min(more, 10 * n) if ruling.note.code == "stalls" else more
+    return max(more, FEWEST_TO_STOP - n)
 
 
 def trails(found: Judgement, subject: Subject) -> bool:

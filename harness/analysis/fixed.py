@@ -90,7 +90,7 @@ def compare_fixed(
             caveats.append(Caveat("wild", f"{advice} --statistic {robust}."))
 
     def interval_after(n: int) -> Estimate:
-        return choice.interval(data.with_values(data.a[:n], data.b[:n]), found.change.level)
+        return choice.interval(data.first(n), found.change.level)
 
     return Comparison(
         data.baseline.benchmark,

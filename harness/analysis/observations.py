@@ -1,12 +1,15 @@
 """Two samples side by side, and what every method derives from them."""
 
 import math
+from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from harness.model import Sample
+from harness.analysis.runs import Subject, Track, values_of
+from harness.model import Dependence, Design, Sample
 from harness.stats import bootstrap
 from harness.stats.estimate import Estimate, Floats, Sides, magnitude
 from harness.stats.means import Moments, TTest, moments, one_sample_t, welch_t
@@ -92,7 +95,29 @@ class Observations:
 
         return difference.mapped(share)
 
-    def with_values(self, a: Floats, b: Floats) -> "Observations":
-        """Other units of the same samples, such as batch means; given in units of `scale`."""
-        baseline = replace(self.baseline, values=a * self.scale)
-        return Observations(baseline, replace(self.candidate, values=b * self.scale), self.paired)
+    def first(self, n: int) -> "Observations":
+        old, new = (replace(s, values=s.values[:n]) for s in (self.baseline, self.candidate))
+        return Observations(old, new, self.paired)
+
+
+def observations_of(design: Design, subject: Subject, tracks: Mapping[str, Track]) -> Observations:
+    """From the two variants' runs. With several builds, each build's mean is one value."""
+
+    def sample(variant: str, track: Track) -> Sample:
+        values = values_of(track)
+        if design.builds > 1:
+            by_build = defaultdict(list)
+            for run, value in track.values():
+                by_build[run.build].append(value)
+            values = [float(np.mean(by_build[build])) for build in sorted(by_build)]
+        array = np.array(values, float)
+        return Sample(
+            subject.name, variant, subject.metric, array, Dependence.NONE, subject.decides
+        )
+
+    old, new = tracks.values()
+    order: tuple[bool, ...] = ()
+    if design.paired and design.builds == 1:
+        order = tuple(new[index][0].position > old[index][0].position for index in old)
+    baseline, candidate = (sample(*each) for each in tracks.items())
+    return Observations(baseline, candidate, design.paired, order)

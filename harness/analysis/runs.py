@@ -27,16 +27,6 @@ class Subject:
 Track = dict[int, tuple[Run, float]]
 
 
-@dataclass(frozen=True)
-class Pairs:
-    """The replications in which both variants have a value, in order."""
-
-    baseline: list[float]
-    candidate: list[float]
-    candidate_second: list[bool]
-    builds: list[int]
-
-
 class Tracks:
     """Every figure of the good runs, by benchmark, subject and variant. Warm-ups are left out."""
 
@@ -86,16 +76,6 @@ def subject_of(design: Design, run: Run, inner: str, name: str) -> Subject:
 
 def values_of(track: Track) -> list[float]:
     return [track[replication][1] for replication in sorted(track)]
-
-
-def pairs_of(baseline: Track, candidate: Track) -> Pairs:
-    both = [(baseline[i], candidate[i]) for i in sorted(baseline.keys() & candidate.keys())]
-    return Pairs(
-        [old for (_, old), _ in both],
-        [new for _, (_, new) in both],
-        [new.position > old.position for (old, _), (new, _) in both],
-        [new.build for _, (new, _) in both],
-    )
 
 
 def samples_of(design: Design, runs: Iterable[Run]) -> list[Sample]:

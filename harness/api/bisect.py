@@ -18,7 +18,7 @@ from harness.api.run import resolve, results_of, start
 from harness.api.sitting import Sitting
 from harness.api.specs import Given, Target
 from harness.errors import UsageError
-from harness.files import read_bytes, replace_file
+from harness.files import BISECTION_FILE, read_bytes, replace_file
 from harness.measure.cache import folder_name
 from harness.measure.git import Repository
 from harness.measure.interrupts import interruptible
@@ -29,8 +29,6 @@ from harness.report.document import Document
 from harness.report.pages.bisect import page, short
 from harness.spec.overrides import overlaid
 from harness.spec.source import SpecSource
-
-STATE_FILE = "bisect.json"
 
 
 @dataclass(repr=False)
@@ -171,7 +169,7 @@ class _GitHistory:
 
 
 def _claim(folder: Path, state: dict[str, Any]) -> None:
-    path = folder / STATE_FILE
+    path = folder / BISECTION_FILE
     if path.exists():
         if _load(folder) != state:
             raise UsageError(f"{folder} holds another bisection; name another folder")
@@ -184,7 +182,7 @@ def _claim(folder: Path, state: dict[str, Any]) -> None:
 
 
 def _load(folder: Path) -> dict[str, Any]:
-    path = folder / STATE_FILE
+    path = folder / BISECTION_FILE
     try:
         state = json.loads(read_bytes(path))
         return {key: state[key] for key in ("format", "good", "bad", "spec", "spec_dir")}

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from harness.errors import UsageError
+from harness.files import EXPERIMENT_FILE, RUNS_FILE
 from harness.readers.options import TableOptions
 from harness.readers.source import Source
 from harness.stats.estimate import Floats
@@ -15,7 +16,7 @@ from harness.stats.estimate import Floats
 def experiment_folder(path: str | PathLike[str]) -> Path | None:
     """The experiment that a path names: its folder, one of its two files, or `results/NAME`."""
     path = Path(path)
-    if path.name in ("experiment.json", "runs.jsonl") and path.is_file():
+    if path.name in (EXPERIMENT_FILE, RUNS_FILE) and path.is_file():
         path = path.parent
     if not path.is_dir():
         return None

@@ -1,6 +1,7 @@
 """The `harness` command: picks the subcommand, and turns errors into exit codes."""
 
 import argparse
+import gc
 import io
 import os
 import sys
@@ -77,6 +78,14 @@ def _dispatch(arguments: Sequence[str]) -> int:
     args = commands[name].parse_intermixed_args(arguments[1:])
     args.argv = list(arguments)
     return int(args.execute(args))
+
+
+def script() -> int:
+    """The installed command. Its objects nearly all live to the end, so collecting is wasted."""
+    gc.set_threshold(200_000)
+    code = main()
+    gc.freeze()
+    return code
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

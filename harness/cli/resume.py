@@ -6,6 +6,7 @@ from pathlib import Path
 import harness
 from harness.cli import deciding, measuring, options, output
 from harness.errors import UsageError
+from harness.files import BISECTION_FILE
 
 EXAMPLES = """\
 examples:
@@ -30,7 +31,7 @@ def execute(args: argparse.Namespace) -> int:
     from harness.cli.progress import watching
 
     output.check_reports(args)
-    if Path(args.folder, "bisect.json").is_file():
+    if Path(args.folder, BISECTION_FILE).is_file():
         if args.more or args.budget or args.cluster or deciding.decision(args):
             raise UsageError("a bisection goes on as it began; for other settings, start a new one")
         from harness.api.bisect import resume_bisection

@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from harness.errors import UsageError
+from harness.files import EXPERIMENT_FILE, RUNS_FILE
 
-_EXPERIMENT_FILES = ("experiment.json", "runs.jsonl")
+_EXPERIMENT_FILES = (EXPERIMENT_FILE, RUNS_FILE)
 _DATA_ENDINGS = (".json", ".gz", ".txt", ".csv", ".tsv")
 
 

@@ -11,9 +11,9 @@ from harness.measure.cache import folder_name
 from harness.measure.commands import Recipe
 from harness.model import Caveat
 from harness.names import some
+from harness.spec.conflicts import overwritten
 from harness.spec.fields import Command
 from harness.spec.template import fill_words
-from harness.spec.workload import overwritten
 
 _SCRIPTS = {".py", ".sh", ".js", ".mjs", ".rb", ".pl", ".lua", ".php", ".jar", ".wasm", ".so"}
 

@@ -67,7 +67,9 @@ def _use_revisions(data: dict[str, Any], revisions: Sequence[str], source: SpecS
         if data.get("benchmarks"):
             problem = "--git makes the revisions the variants; remove these, or give each a `git`"
             raise source.error(("variants",), problem)
-        data["benchmarks"] = variants  # Each is then compared with itself across the revisions.
+        # Each is then compared with itself across the revisions; a lone one needs no name.
+        lone = not source.name and len(variants) == 1 and _entries(data, "variants")
+        data.update(lone[0] if lone else {"benchmarks": variants})
     data.pop("baseline", None)
     labels = (re.sub(r"^([0-9a-f]{10})[0-9a-f]{30,}$", r"\1", each) for each in revisions)
     names = distinct("working tree" if each == "." else each for each in labels)

@@ -20,13 +20,11 @@ from harness.stats.estimate import Floats
 _WIDTHS = np.array([0.05, 0.15, 0.35, 0.8, 1.8, 5, 18, 60])
 _WIDTH_PRIOR = np.array([0.3, 1, 2, 3, 2, 1, 1, 0.2])
 _LAGS = 8
-_OUTLYING = 3
 # Besides "no gap", averages of earlier ones: the weight of each older pair, and the pull to zero.
 _AVERAGES = ((0.5, 0.3), (0.8, 0.5))
-_PRIOR = np.tile(_WIDTH_PRIOR / _WIDTH_PRIOR.sum(), (1 + len(_AVERAGES), 1)) / 2
+_PRIOR = np.tile(_WIDTH_PRIOR / _WIDTH_PRIOR.sum(), (1 + len(_AVERAGES), 1)) * 1.5
 _GUESS_MEMORY = 0.85
 _WIDTH_MEMORY = 0.7  # Noise comes in bursts, so its size is forgotten sooner than its kind.
-_TEMPER = 0.85  # A forecast learnt from few runs is overconfident.
 
 
 @dataclass(frozen=True)
@@ -49,7 +47,7 @@ class Outlook:
 
 def likelihood(densities: Floats) -> Floats:
     """By pair and shift."""
-    fit: Floats = densities.sum(axis=(2, 3)) ** _TEMPER
+    fit: Floats = densities.sum(axis=(2, 3))
     return fit
 
 
@@ -62,8 +60,9 @@ class Forecaster:
     def outlook(self, change: float, order: float, shift: float) -> Outlook:
         """`order` is 1 if the candidate ran second, else -1. `shift` is its effect so far."""
         gaps = [sign * (earlier - shift) for earlier, sign in reversed(self._recent)]
-        middle = median(gaps) if gaps else 0.0
-        gaps = [min(max(gap, middle - _OUTLYING), middle + _OUTLYING) for gap in gaps]
+        middle = median(gaps or [0.0])
+        reach = 1 + 2 * median(abs(gap - middle) for gap in gaps or [0.0])  # A stall is no guide.
+        gaps = [min(max(gap, middle - reach), middle + reach) for gap in gaps]
         guesses = [0.0]
         for memory, pull in _AVERAGES:
             total = sum(gap * memory**age for age, gap in enumerate(gaps))

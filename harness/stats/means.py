@@ -129,8 +129,3 @@ def correlation(a: Floats, b: Floats) -> float:
     if a.min() == a.max() or b.min() == b.max():
         return 0.0
     return float(np.corrcoef(a / magnitude(a), b / magnitude(b))[0, 1])
-
-
-def batch_means(values: Floats, batches: int) -> Floats:
-    """Means of consecutive stretches, which are nearer to independent than the values."""
-    return np.array([batch.mean() for batch in np.array_split(values, min(batches, len(values)))])

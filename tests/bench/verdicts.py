@@ -29,14 +29,15 @@ def row(*cells):
 def false_alarms(trials):
     row("false `worse`", 5, 30, 200, "auto", "auto, unpaired", "30 and ten times 10 more")
     for name, noise in NOISES.items():
-        settings = [{"replications": n} for n in (5, 30, 200, None)] + [{"paired": False}]
+        settings = [{"replications": n} for n in (5, 30, 200, None)]
+        settings.append({"paired": False, "max_replications": 200})
         found = [experiments(trials, noise, 1.0, **each) for each in settings]
         ever = 0
-        for each in experiments(trials // 4, noise, 1.0, replications=30):
+        for each in experiments(trials // 2, noise, 1.0, replications=30):
             ever += each.verdict == "worse" or any(
                 each.more(10).verdict == "worse" for _ in range(10)
             )
-        row(name, *(float(shares(each)["worse"]) for each in found), ever / (trials // 4))
+        row(name, *(float(shares(each)["worse"]) for each in found), ever / (trials // 2))
     noisier = experiments(trials, QUIET, lambda rng: rng.lognormvariate(0, 0.05))
     row("a candidate 10 times as noisy", "", "", "", float(shares(noisier)["worse"]), "", "")
 
@@ -124,7 +125,7 @@ PARTS = {
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
-    parser.add_argument("--trials", type=int, default=1000)
+    parser.add_argument("--trials", type=int, default=400)
     args = parser.parse_args()
     for part in args.parts or PARTS:
         PARTS[part](args.trials)

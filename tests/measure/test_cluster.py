@@ -1,10 +1,18 @@
+import re
+import shutil
 import signal
+import subprocess
 from collections import defaultdict
 from pathlib import Path
 
+import dask.config
+import distributed.config  # noqa: F401 (its defaults, which the settings are laid over)
+import pytest
+import yaml
+
 import harness
 from tests.scheduler import cluster, kill
-from tests.workbench import PRINTED, alive, lines_in, spec, start, stored, wait_for
+from tests.workbench import PRINTED, ROOT, alive, lines_in, spec, start, stored, wait_for
 
 
 def assert_whole(folder, replications):
@@ -54,3 +62,24 @@ def test_a_real_cluster(tmp_path, monkeypatch, cli):
 
         done = cli("run", spec(**keys, cpus=9999), "--cluster", address, "--out", "refused")
         assert (done.code, "cpus" in done.err, Path("refused").exists()) == (2, True, False)
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl")
+def test_the_manuals_tls_settings(tmp_path, monkeypatch):
+    (settings,) = re.findall(
+        r"```yaml\n(.*?)```", (ROOT / "docs/cluster.md").read_text(), re.DOTALL
+    )
+    Path("dask.yaml").write_text(settings.replace("/etc/dask", str(tmp_path)))
+    make = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -keyout key.pem -out cert.pem"
+    subprocess.run(make.split(), check=True, capture_output=True)
+    shutil.copy("cert.pem", "ca.pem")
+    monkeypatch.setenv("DASK_CONFIG", str(tmp_path / "dask.yaml"))
+    merged = dask.config.merge(dask.config.config, yaml.safe_load(Path("dask.yaml").read_text()))
+    with (
+        dask.config.set(merged),
+        cluster(tmp_path, 1, "tls") as (address, _),
+    ):
+        process = start("run", "true", "-r", "3", "--cluster", address, "--out", "out")
+        assert process.wait(120) == 0, process.communicate()
+    assert address.startswith("tls://")
+    assert all(run["host"] for run in stored())

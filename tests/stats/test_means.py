@@ -57,7 +57,3 @@ def test_the_ends_of_fiellers_interval_are_where_the_paired_test_turns():
     )
     for end in (ratio.low, ratio.high):
         assert stats.ttest_1samp(b - end * A, 0).pvalue == pytest.approx(0.05)
-
-
-def test_batches_are_consecutive():
-    assert means.batch_means(np.arange(9.0), 3).tolist() == [1, 4, 7]

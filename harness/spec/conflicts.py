@@ -1,0 +1,90 @@
+"""Settings that are each valid, and cannot go together."""
+
+import re
+from collections import defaultdict
+
+from harness.spec.jobs import Job, is_build_variable
+from harness.spec.schema import Spec
+from harness.spec.source import SpecSource
+
+_READS_NO_FILE = re.compile(r"(true|:|sleep|echo|printf|exit)( [^;|&$`<\n]*)?")
+
+
+def check_conflicts(spec: Spec, jobs: list[Job], source: SpecSource) -> None:
+    _check_combinations(spec, jobs, source)
+    _check_separate_outputs(jobs, source)
+
+
+def _check_combinations(spec: Spec, jobs: list[Job], source: SpecSource) -> None:
+    unpaired, most = spec.design == "unpaired", spec.replications or spec.max_replications
+    captured = (
+        spec.check
+        or any(job.parse for job in jobs)
+        or any((each.regex or each.json_) and not each.file for each in spec.metrics.values())
+    )
+    seeded = all(job.mentions("build", "build") or job.git for job in jobs)
+    clashes = {
+        "statistic": spec.statistic == "typical"
+        and (unpaired or spec.builds > 1)
+        and "`typical` needs paired runs of one build; use `median`",
+        "check": spec.check
+        and unpaired
+        and not spec.warmup
+        and "unpaired runs share a seed only in the warm-up; set `warmup: 1`",
+        "builds": spec.builds > 1
+        and (not seeded or (most or spec.builds) < spec.builds)
+        and "this needs a `build` that writes to {build}, and as many replications as builds",
+        "min_replications": spec.min_replications > (spec.max_replications or spec.min_replications)
+        and "this is above `max_replications`",
+        "output": captured
+        and any(job.output != "null" for job in jobs)
+        and "the harness reads the output for metrics or checks; leave this out",
+    }
+    for key, problem in clashes.items():
+        if problem:
+            raise source.error((key,), str(problem))
+
+
+def _check_separate_outputs(jobs: list[Job], source: SpecSource) -> None:
+    """Runs are interleaved, so the same command cannot stand for two builds."""
+    builders: dict[str, dict[str, Job]] = defaultdict(dict)
+    for job in jobs:
+        places = ("build", "variant")
+        apart = any(job.mentions(name) or job.mentions(name, "prepare") for name in places)
+        line = job.command if isinstance(job.command, str) else " ".join(job.command)
+        if apart or _READS_NO_FILE.fullmatch(line):
+            continue
+        flags = {
+            name: value
+            for name, value in job.env.items()
+            if job.steps["build"] and is_build_variable(name)
+        }
+        env = {name: value for name, value in job.env.items() if name not in flags}
+        building = job.steps["build"], flags
+        # Each distinct build of a revision has a checkout of its own.
+        run = (
+            job.command,
+            env,
+            job.cwd,
+            job.stdin,
+            job.steps["prepare"],
+            job.git and (job.git, building),
+        )
+        named = any(job.mentions(name, "build", "setup") for name in places)
+        builders[repr(run)].setdefault(
+            repr((building, job.steps["setup"], named and job.variant)), job
+        )
+    for first, second, *_ in (found.values() for found in builders.values() if len(found) > 1):
+        step = "build" if first.steps["build"] else "setup"
+        where = next((where for where in source.lines if where[-1] == step), ())
+        raise source.error(where, overwritten(first, second, step))
+
+
+def overwritten(one: Job, other: Job, step: str) -> str:
+    first, second = (one.variant, other.variant)
+    if first == second:
+        first, second = one.benchmark, other.benchmark
+    return (
+        f"'{first}' and '{second}' would run the same program, since the {step} of one overwrites"
+        " the other's. Write it to {build}, which is a folder for each, and run {build}/NAME"
+    )
