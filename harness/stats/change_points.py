@@ -1,6 +1,6 @@
 """The steps and the slow creep in a series.
 
-PELT, from ruptures, proposes more steps than there are. Tests that hold for any shape of noise
+PELT, from ruptures, proposes more steps than there are. Tests that allow for long-tailed noise
 remove the weakest until all that remain are significant. Flights of steps then become ramps.
 """
 
@@ -29,6 +29,7 @@ _NEARBY = 100
 _SEAM = 10
 _LOCAL_REACH = 7
 _MOST_LOOKS = 100
+_YOUTH = 20
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,8 @@ class Segmentation:
 def segment(values: Floats, level: float = 0.95) -> Segmentation:
     """A flat series of independent values gets a shift with a chance under 1 - `level`."""
     n = len(values)
-    threshold = (1 - level) / 4 / min(n, _MOST_PLACES)
+    places = max(n - 2 * SHORTEST + 1, 1)
+    threshold = (1 - level) / 4 / min(places, _MOST_PLACES)
     cuts = _prune(values, _propose(values), threshold, 1.0)
     ramps: list[Ramp] = []
     creep, inflation = np.zeros(n), 1.0
@@ -108,7 +110,10 @@ def _propose(values: Floats) -> list[int]:
 def _step_p(values: Floats, noise: Floats, edges: tuple[int, ...], inflation: float) -> float:
     first, cut, stop = edges
     nearby = np.concatenate([noise[:first][::-1][:_NEARBY], noise[stop : stop + _NEARBY]])
-    return shifts.step_p(values[first:stop], cut - first, nearby, inflation)
+    p = shifts.step_p(values[first:stop], cut - first, nearby, inflation)
+    if first == 0 and cut < _YOUTH:  # Too few points for ranks, and no noise to borrow.
+        return min(p, shifts.height_p(values[:cut], values[cut:stop], inflation))
+    return p
 
 
 def _local_noise(values: Floats) -> Floats:

@@ -1,6 +1,6 @@
 """One step in a series: how sure it is, where it lies and how large it is.
 
-Nothing here takes the noise to be normal, since timings have long tails and often two humps.
+All of it allows for noise that is not normal: timings have long tails and often two humps.
 """
 
 import math
@@ -15,8 +15,11 @@ from harness.stats.means import critical_value
 SHORTEST = 3  # Fewer points on a new level cannot be told from outliers.
 _REFERENCE = 100
 _LONGEST_STREAK = 40
+_WILD_SHARE = 0.125
 _LEAST_PRIOR = 0.08
 _NORMAL_DISTRUST = 100
+_FAR_ALONE = 5
+_FAR_TOGETHER = 3
 _KERNELS = 40
 _BANDWIDTH = 1.2
 _MOST_COMPARED = 300
@@ -86,6 +89,54 @@ def _streak_p(streak: Floats, noise: Floats) -> float:
         terms = special.betaln(a + k - low, b + low) - special.betaln(a, b)
         chances.append(float(special.binom(k, low) @ np.exp(terms)))
     return min(chances)
+
+
+def height_p(before: Floats, after: Floats, inflation: float) -> float:
+    """Student's one-sided p-value, for two stretches that stand clear of each other.
+
+    Unlike a test of ranks, it can be sure of a tall step that has few points before it. Stalls
+    come in threes more often than normal noise does, so the degrees of freedom grow only with the
+    new level's points. That keeps the tails heavy however long the old level lasted.
+    """
+    side = math.copysign(1, median(after) - median(before))
+    # Once the new level has lasted, a stall on either side is no reason for doubt.
+    share = _WILD_SHARE * (len(after) > 2 * SHORTEST)
+    low, low_squares = _trimmed(side * before, share)
+    high, high_squares = _trimmed(side * after, share)
+    if (gap := float(high[0] - low[-1])) <= 0:
+        return 1.0
+    m, k = len(low), len(high)
+    variance = (low_squares + high_squares) / (m + k - 2)
+    if 2 * (len(np.unique(low)) + len(np.unique(high))) <= m + k:
+        variance += gap**2 / 12  # Equal values may be a coarse clock's, and the gap one tick.
+    error = math.sqrt(variance * (1 / m + 1 / k) * inflation)
+    t = float(high.mean() - low.mean()) / error if error else 0.0
+    return float(special.stdtr(k + min(m - 2, 2), -t))
+
+
+def _trimmed(values: Floats, share: float) -> tuple[Floats, float]:
+    """The sorted values without their ends, and Yuen's sum of squares for these."""
+    n, cut = len(values), int(share * len(values) + 0.5)
+    kept = np.sort(values)[cut : n - cut]
+    return kept, float(np.clip(values, kept[0], kept[-1]).var()) * n
+
+
+def ends_high(values: Floats, least: float) -> bool:
+    """Whether the last points stand clear above the rest, by over `least`. It is no test."""
+    n = len(values)
+    if n <= SHORTEST:
+        return False
+    cuts = np.arange(SHORTEST, n)
+    rise = -np.cumsum(ranks(values) - ranks(values).mean())[cuts - 1] / np.sqrt(cuts * (n - cuts))
+    for cut in {*cuts[-SHORTEST:], cuts[np.argmax(rise)]}:
+        old, new = np.sort(values[:cut]), np.sort(values[cut:])
+        # One or two points must top all the others. A longer streak may overlap with stalls.
+        if new[len(new) // 4] > old[-1 - (len(new) >= SHORTEST) * ((cut + 6) // 10)]:
+            noise = spread(old - median(old))
+            far = _FAR_ALONE if len(new) == 1 else _FAR_TOGETHER
+            if median(new) - median(old) > max(least, far * noise):
+                return True
+    return False
 
 
 def _place_scores(values: Floats, cut: int) -> Floats:

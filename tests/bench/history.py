@@ -4,6 +4,7 @@
 once    200 nights, analysed once: false change points, and the placing of a step.
 year    50 flat benchmarks, checked after each of 365 nights: false alarms.
 raised  a 10% step where nights vary by 2%: how often it is raised within 3 nights.
+week    4 flat nights and 3 slower ones, by step/noise: how often that is raised.
 creep   0.05% a night where nights vary by 2%: how far it gets before it is raised.
 
 Noises named `drift` add a wandering level to normal noise. With --otava, Apache Otava gets the
@@ -108,7 +109,19 @@ def raised(tool, draw, sd, rng, args):
             hits += any(i >= at - 2 for k in (3, 2, 1) for i in tool.alarms(values[: at + k]))
         return f"after {shortest}-{longest} nights {hits / args.trials:6.1%}"
 
-    return "  ".join(share(*span) for span in ((15, 29), (30, 59), (60, YEAR - 3)))
+    return "  ".join(share(*span) for span in ((4, 14), (15, 29), (30, 59), (60, YEAR - 3)))
+
+
+def week(tool, draw, sd, rng, args):
+    def share(step, spread):
+        def nights():
+            return (1 + (draw(rng, 7) - 1) * spread / sd) * (1 + step * (np.arange(7) >= 4))
+
+        hits = sum(4 in tool.alarms(nights()) for _ in range(args.trials))
+        return f"{step:.0%}/{spread:.1%} {hits / args.trials:6.1%}"
+
+    cases = (0.25, 0.005), (0.25, 0.02), (0.15, 0.02), (0.1, 0.005), (0.1, 0.01), (0.1, 0.02)
+    return "  ".join(share(*case) for case in cases)
 
 
 def creep(tool, draw, sd, rng, args):
@@ -122,7 +135,7 @@ def creep(tool, draw, sd, rng, args):
 
 
 def main():
-    parts = {part.__name__: part for part in (once, year, raised, creep)}
+    parts = {part.__name__: part for part in (once, year, raised, week, creep)}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )

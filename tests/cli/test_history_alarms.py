@@ -105,3 +105,37 @@ def test_reports_hold_the_step_and_keep_names_as_text():
     assert "<b>x" not in page
     assert page.count("<svg") >= 3
     assert max(len(chart.series[0].x) for chart in result.document(detailed=True).charts()) == 150
+
+
+@pytest.mark.parametrize(("step", "sd"), [(0.25, 0.005), (0.25, 0.02), (0.1, 0.005), (0.1, 0.01)])
+def test_a_plain_step_in_the_first_week_is_raised_and_stays(step, sd):
+    rng, at_once, later = np.random.default_rng(2), 0, 0
+    for _ in range(100):
+        values = rng.normal(1, sd, 12) * (1 + step * (NIGHTS[:12] >= 4))
+        at_once += [p.index for _, p in harness.history(values[:7]).regressions] == [4]
+        later += [p.index for _, p in harness.history(values, recent=None).regressions] == [4]
+    assert min(at_once, later) >= 95
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        [100, 101, 99, 100, 125],
+        [100, 101, 99, 100, 125, 126],
+        [100, 101, 99, 100, 110, 160, 125],
+        [*STEPPED[:30], 125, 126],
+    ],
+)
+def test_nights_that_stand_out_unconfirmed_get_no_reassuring_headline(night, values):
+    outcome = night(values)
+    assert (outcome.code, "Not confirmed yet" in outcome.text) == (0, True)
+
+
+def test_a_passing_burst_is_no_regression_and_a_flat_series_gets_the_all_clear(night):
+    assert statuses([100, 101, 99, 100, 125, 126, 100]) == []
+    assert "No open regression" in night(STEPPED[:50]).text
+
+
+def test_a_step_the_size_of_an_earlier_stall_takes_a_fourth_night():
+    values = NOISE * np.where((NIGHTS == 80) | (NIGHTS >= 150), 2, 1)
+    assert [statuses(values[:n]) for n in (153, 154)] == [["unconfirmed"], ["regression"]]

@@ -1,4 +1,5 @@
 import json
+import shutil
 from datetime import date, timedelta
 from pathlib import Path
 
@@ -193,3 +194,28 @@ def test_the_experiments_own_margin_applies(cli):
     store_nights(lambda i: {"main": STEPPED[i]}, lambda i: {}, benchmark_margins={"": 0.5})
     assert cli("history", "results").code == 0
     assert cli("history", "results", "--margin", "5%").code == 1
+
+
+def test_a_step_in_the_first_week_of_experiments_is_raised(cli):
+    store_nights(
+        lambda i: {"v1": 100, "main": FLAT[i] * (1.15 if i >= 4 else 1)},
+        lambda i: {"v1": "f" * 40, "main": HASHES[i]},
+    )
+    outcome = cli("history", *(f"results/nightly/{day}" for day in DAYS[:7]), "--json", "-")
+    assert (outcome.code, indexes(outcome)) == (1, {"main": [4]})
+
+
+def test_bisections_and_calibrations_are_no_nights(cli):
+    store_nights(lambda i: {"main": FLAT[i]}, lambda i: {})
+    shutil.copytree(f"results/nightly/{DAYS[0]}", "results/bisect-nightly/1/step-1")
+    Path("results/bisect-nightly/1/bisect.json").write_text("{}")
+    harness.calibrate("sleep 0", replications=15, trials=10, budget="0.05s")
+    assert [s["n"] for s in cli("history", "results", "--json", "-").json["series"]] == [COUNT]
+    assert "no nights" in cli("history", "results/bisect-nightly").text
+
+
+def test_a_spec_may_be_named_like_a_calibration():
+    experiment = Experiment("calibrate-lens", Design(("main",), 1), "2025-01-01T02:00:00Z")
+    with Store.create(Path("results/calibrate-lens/1"), experiment) as store:
+        store.append(Run("", 0, "main", 0, 0, metrics={"wall": 1.0}))
+    assert harness.history("results").series[0].n == 1

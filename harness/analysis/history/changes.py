@@ -10,9 +10,16 @@ import numpy as np
 from harness.analysis.history.timelines import Timeline
 from harness.stats.change_points import Kind, Shift, segment
 from harness.stats.estimate import Estimate, Floats, magnitude
+from harness.stats.shifts import SHORTEST, ends_high
 
 Status = Literal["regression", "earlier", "accepted", "fixed", "unconfirmed", "small", "better"]
 _LARGEST_LOG = 700.0
+_LOOK_BACK = 100
+# In logarithms: a step from 7% is large, and one from 40% is what a busy machine's stalls give.
+_LARGE = math.log(1.07)
+_STALL = math.log(1.4)
+_FIRST_WEEK = 7
+_FIRST_WEEK_LEEWAY = 100
 
 
 @dataclass(frozen=True)
@@ -53,10 +60,11 @@ class Fit:
     fitted: Floats
     noise: float | None
     drifts: bool
+    ends_worse: bool
 
 
 def fit(line: Timeline, margin: float, level: float, surprise: float) -> Fit:
-    """A change for the worse is confirmed if its p-value is `surprise` or less."""
+    """A change for the worse is confirmed if its p-value is under `surprise`, as a rule."""
     is_positive = bool(line.values.min() > 0)
     unit = magnitude(line.values)
     scaled = np.log(line.values) if is_positive else line.values / unit
@@ -65,13 +73,38 @@ def fit(line: Timeline, margin: float, level: float, surprise: float) -> Fit:
         found = segment(scaled[first:stop], level)
         fitted = np.exp(found.fitted.clip(max=_LARGEST_LOG)) if is_positive else found.fitted * unit
         levels.append(fitted)
+        excess = _worse(line) * (scaled[first:stop] - found.fitted)
         for shift in found.shifts:
             point = _point(line, shift, first, None if is_positive else unit)
             later = fitted[shift.latest :]
-            points.append(replace(point, status=_status(line, point, later, margin, surprise)))
-    return Fit(
-        points, np.concatenate(levels), found.noise if is_positive else None, found.inflation > 1
-    )
+            bar = surprise * (_leeway(shift, first, excess) if is_positive else 1)
+            points.append(replace(point, status=_status(line, point, later, margin, bar)))
+    since = max([0, *(shift.index for shift in found.shifts if shift.kind == "step")])
+    latest = excess[since:][-_LOOK_BACK:]
+    least = math.log1p(margin) if is_positive else margin * abs(float(found.fitted[-1]))
+    noise = found.noise if is_positive else None
+    return Fit(points, np.concatenate(levels), noise, found.inflation > 1, ends_high(latest, least))
+
+
+def _leeway(shift: Shift, offset: int, excess: Floats) -> float:
+    """The factor on the p-value that confirms a shift. `excess` is each night's log over its level.
+
+    Few nights cannot give a small p-value, but a series is young only once, so a large step there
+    may have more of the year's false alarms. Three stalls in a row would use those up.
+    """
+    if shift.kind != "step":
+        return 1.0
+    size, worst = abs(shift.size.estimate), excess[: shift.index][-_LOOK_BACK:].max()
+    if worst > _STALL:
+        return float(len(excess) - shift.index > SHORTEST or size > 2 * worst)
+    if not _LARGE < size < _STALL:
+        return 1.0
+    youth = min(1.0, _FIRST_WEEK / (offset + shift.index + SHORTEST))
+    return max(1.0, _FIRST_WEEK_LEEWAY * youth * math.sqrt(youth))
+
+
+def _worse(line: Timeline) -> int:
+    return 1 if line.key.better == "lower" else -1
 
 
 def _point(line: Timeline, shift: Shift, offset: int, unit: float | None) -> ChangePoint:
@@ -108,7 +141,7 @@ def _point(line: Timeline, shift: Shift, offset: int, unit: float | None) -> Cha
 def _status(
     line: Timeline, point: ChangePoint, later: Floats, margin: float, surprise: float
 ) -> Status:
-    worse = 1 if line.key.better == "lower" else -1
+    worse = _worse(line)
     if worse * (point.after - point.before) <= 0:
         return "better"
     if point.size < margin * (1 - 1e-9):
@@ -119,4 +152,4 @@ def _status(
     best = float(later.min() if worse > 0 else later.max())
     if best != later[0] and worse * (best - point.before) <= room:
         return "fixed"
-    return "regression" if point.p <= surprise else "unconfirmed"
+    return "regression" if point.p < surprise else "unconfirmed"

@@ -46,7 +46,14 @@ _CACHE = TypeAdapter(dict[str, _Digest])
 
 def read(folders: Sequence[Path], metrics: Sequence[str]) -> dict[str, Record]:
     """One record for each name of an experiment. The damaged ones are under no name."""
-    digests, damaged = _digests(folders, metrics)
+    folders = [folder for folder in folders if not _is_bisection_step(folder)]
+    digests, damaged = _digests(folders, metrics) if folders else ({}, [])
+    digests = {f: digest for f, digest in digests.items() if not _is_recording(f, digest.name)}
+    if not digests and not damaged:
+        raise UsageError(
+            "these are the experiments of `harness bisect` or `harness calibrate`, which are no "
+            "nights; give a folder of results from `harness run`"
+        )
     times = {folder: parse_date(digest.started) for folder, digest in digests.items()}
     labels = {folder: label_of(time) if time else folder.name for folder, time in times.items()}
     ordered = sorted(digests, key=lambda folder: (labels[folder], folder))
@@ -65,6 +72,16 @@ def read(folders: Sequence[Path], metrics: Sequence[str]) -> dict[str, Record]:
         caveat = Caveat("failed-runs", f"failed runs are left out of {some(failed, 3)}")
         records[name or "experiment"] = Record(nights, [caveat] * bool(failed))
     return records
+
+
+def _is_bisection_step(folder: Path) -> bool:
+    return (folder.absolute().parent / "bisect.json").is_file()
+
+
+def _is_recording(folder: Path, name: str) -> bool:
+    """`calibrate` puts a prefix on the experiment's name, which may itself begin that way."""
+    home, prefix = folder.absolute().parent.name, "calibrate-"
+    return home.startswith(prefix) and home.count(prefix) > name.count(prefix)
 
 
 def _night(digest: _Digest, label: str, renamed: bool) -> Night:

@@ -6,8 +6,6 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import chain
 
-import numpy as np
-
 from harness.analysis.history import alarms, changes
 from harness.analysis.history.changes import ChangePoint
 from harness.analysis.history.ledger import Entry
@@ -21,10 +19,9 @@ from harness.stats.estimate import Floats
 MOST_NIGHTS = 20_000
 ENOUGH_NIGHTS = 15
 # The p-value that confirms a regression in a suite of up to 50 series. Checked every night, such
-# a suite makes 18,250 tests a year, so this allows about half a false alarm.
-_SURPRISE = 3e-5
+# a suite makes 18,250 tests a year, so this allows a third of a false alarm. Early steps get more.
+_SURPRISE = 2e-5
 _SUITE = 50
-_FAR_OUT = 5
 
 
 @dataclass(frozen=True)
@@ -42,6 +39,7 @@ class Series:
     """With a `baseline`, `values` and `level` are ratios to it.
 
     `trend` is the relative change of the level since the first night, or since the latest pin.
+    `ends_worse` says that the latest nights stand out, though they make no change point yet.
     """
 
     name: str
@@ -57,6 +55,7 @@ class Series:
     trend: float | None
     noise: float | None
     drifts: bool
+    ends_worse: bool
     change_points: Sequence[ChangePoint]
     repins: Sequence[int]
     nights: Sequence[str]
@@ -185,6 +184,7 @@ def _series(
         (last - first) / abs(first) if first else None,
         fit.noise,
         fit.drifts,
+        fit.ends_worse and is_current,
         review.points,
         line.repins,
         [night.label for night in line.nights],
@@ -205,11 +205,15 @@ def _closed(name: str, entry: Entry) -> Caveat:
 def _doubts(series: Sequence[Series]) -> Iterator[Caveat]:
     young = [s.name for s in series if s.n - (0, *s.repins)[-1] < ENOUGH_NIGHTS]
     for code, names, message in (
-        ("few-nights", young, f"under {ENOUGH_NIGHTS} nights, so even a large step may go unseen"),
+        (
+            "few-nights",
+            young,
+            f"under {ENOUGH_NIGHTS} nights, so only a step far beyond the noise shows",
+        ),
         (
             "watch",
-            [s.name for s in series if _ends_far_out(s)],
-            "the latest night is far worse than usual; a step takes 3 nights to confirm",
+            [s.name for s in series if s.ends_worse],
+            "far worse than usual lately; a step takes 3 nights or more to confirm",
         ),
         (
             "drift",
@@ -219,11 +223,3 @@ def _doubts(series: Sequence[Series]) -> Iterator[Caveat]:
     ):
         if names:
             yield Caveat(code, f"{some(names)}: {message}")
-
-
-def _ends_far_out(series: Series) -> bool:
-    if series.n < ENOUGH_NIGHTS or series.noise is None:
-        return False
-    worse = np.log(series.values[-100:]) - np.log(series.fitted[-100:])
-    worse *= 1 if series.better == "lower" else -1
-    return bool(worse[-1] > max(series.margin, _FAR_OUT * series.noise, worse[:-2].max()))

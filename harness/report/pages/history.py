@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from harness.analysis.history.changes import ChangePoint
 from harness.analysis.history.trends import ENOUGH_NIGHTS, Series, Trends
+from harness.names import some
 from harness.report.document import Block, Code, Document, Section, Table, Text
 from harness.report.pages import history_words as words
 from harness.report.pages.history_chart import chart
@@ -42,13 +43,16 @@ def _headline(trends: Trends) -> Text:
     if regressions := trends.having("regression"):
         count = f"{len(regressions)} regressions. The largest" if regressions[1:] else "Regression"
         return Text(f"{count}: {words.sentence(*regressions[0])}", "bad")
+    doubtful = [series.name for series, _ in trends.having("unconfirmed")]
+    doubtful += [series.name for series in trends.series if series.ends_worse]
+    if names := list(dict.fromkeys(doubtful)):
+        look = "look" if names[1:] else "looks"
+        return Text(f"Not confirmed yet: {some(names, 3)} {look} worse than before.", "unsure")
     nights = max(series.n for series in trends.series)
     extent = f"{len(trends.series):,} series over {nights:,} night{'s' * (nights > 1)}"
     if earlier := len(trends.having("earlier")):
         stand = "earlier ones still stand" if earlier > 1 else "earlier one still stands"
         return Text(f"No new regression in {extent}; {earlier} {stand}.", "unsure")
-    if doubtful := len(trends.having("unconfirmed")):
-        return Text(f"No confirmed regression in {extent}; {doubtful} to watch.", "unsure")
     if nights < ENOUGH_NIGHTS:
         return Text(f"Too early to tell: {extent}.", "unsure")
     return Text(f"No open regression in {extent}.", "good")
