@@ -18,6 +18,7 @@ _LOOK_BACK = 100
 # In logarithms: a step from 7% is large, and one from 40% is what a busy machine's stalls give.
 _LARGE = math.log(1.07)
 _STALL = math.log(1.4)
+_CALM = 0.04
 _FIRST_WEEK = 7
 _FIRST_WEEK_LEEWAY = 100
 
@@ -89,15 +90,15 @@ def fit(line: Timeline, margin: float, level: float, surprise: float) -> Fit:
 def _leeway(shift: Shift, offset: int, excess: Floats) -> float:
     """The factor on the p-value that confirms a shift. `excess` is each night's log over its level.
 
-    Few nights cannot give a small p-value, but a series is young only once, so a large step there
-    may have more of the year's false alarms. Three stalls in a row would use those up.
+    Few nights cannot give a small p-value, but a series is young only once, so a large step in a
+    calm one may have more of the year's false alarms. Three stalls in a row would use those up.
     """
     if shift.kind != "step":
         return 1.0
     size, worst = abs(shift.size.estimate), excess[: shift.index][-_LOOK_BACK:].max()
     if worst > _STALL:
         return float(len(excess) - shift.index > SHORTEST or size > 2 * worst)
-    if not _LARGE < size < _STALL:
+    if not _LARGE < size < _STALL or excess[-_LOOK_BACK:].std() > _CALM:
         return 1.0
     youth = min(1.0, _FIRST_WEEK / (offset + shift.index + SHORTEST))
     return max(1.0, _FIRST_WEEK_LEEWAY * youth * math.sqrt(youth))
