@@ -39,7 +39,7 @@ class Spending:
         if not self.fixed_count:
             index += next_look(self.design, n)[0]
             return 2 / ((index + 2) * (index + 3))
-        # A two-sided interval errs towards `worse` with only half of alpha, which leaves the
-        # other half for extensions. A one-sided one has to set some aside.
-        first, rest = (1.0, 1.0) if self.design.decision.alternative == "two-sided" else (0.8, 0.2)
+        # A two-sided interval errs towards `worse` with only half of alpha, which leaves room
+        # for extensions; skewed data use up some of it. A one-sided one has to set some aside.
+        first, rest = (1.0, 0.5) if self.design.decision.alternative == "two-sided" else (0.8, 0.2)
         return rest / (index * (index + 1)) if index else first
