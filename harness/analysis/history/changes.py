@@ -20,7 +20,7 @@ _LARGE = math.log(1.07)
 _STALL = math.log(1.4)
 _CALM = 0.04
 _FIRST_WEEK = 7
-_FIRST_WEEK_LEEWAY = 100
+_FIRST_WEEK_LEEWAY = 130
 
 
 @dataclass(frozen=True)
@@ -101,7 +101,7 @@ def _leeway(shift: Shift, offset: int, excess: Floats) -> float:
     if not _LARGE < size < _STALL or excess[-_LOOK_BACK:].std() > _CALM:
         return 1.0
     youth = min(1.0, _FIRST_WEEK / (offset + shift.index + SHORTEST))
-    return max(1.0, _FIRST_WEEK_LEEWAY * youth * math.sqrt(youth))
+    return max(1.0, _FIRST_WEEK_LEEWAY * youth**2)
 
 
 def _worse(line: Timeline) -> int:

@@ -19,8 +19,8 @@ from harness.stats.estimate import Floats
 MOST_NIGHTS = 20_000
 ENOUGH_NIGHTS = 15
 # The p-value that confirms a regression in a suite of up to 50 series. Checked every night, such
-# a suite makes 18,250 tests a year, so this allows a third of a false alarm. Early steps get more.
-_SURPRISE = 2e-5
+# a suite makes 18,250 tests a year, so this allows a quarter of an alarm. Early steps get more.
+_SURPRISE = 1.5e-5
 _SUITE = 50
 
 
