@@ -19,6 +19,8 @@ from harness.stats.forecast import Forecaster, Outlook, likelihood
 
 UP, DOWN = 1, -1
 _STAKE = 0.99  # Never all in, so that one wrong forecast is not the end.
+_LEAST_STAKE = 0.05
+_TRUST = 25.0  # How many won bets a forecast is credited with at the start.
 _WINDOW = 32
 _CHUNK_PAIRS = 1024
 _BISECTIONS = 10
@@ -42,7 +44,7 @@ class ShiftSequence:
         self._anchors = sorted(anchors)
         self._shifts = np.array(self._anchors * 2) / self._unit
         self._directions = np.repeat([UP, DOWN], len(anchors))
-        self._log_wealth = np.zeros(len(self._shifts))
+        self._purse = _Purse(len(self._shifts))
         self._probes = self._step * np.array([1, 0.5, -1, -0.5])
         self._probe_fit = np.zeros(len(self._probes))
         self._forecaster = Forecaster()
@@ -57,13 +59,13 @@ class ShiftSequence:
         order = 1.0 if candidate_second else -1.0
         shift, doubt, _ = self._stance
         if shift:  # Most changes are small, so a doubtful estimate is pulled towards zero.
-            shift *= shift**2 / (shift**2 + (doubt / 4) ** 2)
+            shift *= shift**2 / (shift**2 + (doubt / 6) ** 2)
         pair = self._forecaster.outlook(change, order, shift)
         steps = _steps(self._shifts, self._directions, *self._stance)
         points = [self._shifts + steps, self._shifts - steps, self._probes, [shift]]
         densities = pair.densities(np.concatenate(points))
         fit, count = likelihood(densities)[0], len(steps)
-        self._log_wealth += _winnings(fit[:count], fit[count : 2 * count])
+        self._purse.bet(fit[None, :count], fit[None, count : 2 * count])
         self._probe_fit += np.log(fit[2 * count : -1])
         self._forecaster.learn(change, order, densities[0, -1])
         self._keep(pair)
@@ -77,7 +79,7 @@ class ShiftSequence:
 
     def rough_bound(self, direction: int, alpha: float) -> float:
         """The lower (UP) or upper (DOWN) bound, rounded outwards to just inside an anchor."""
-        wealth = self._log_wealth[self._directions == direction].tolist()
+        wealth = self._purse.log_wealth[self._directions == direction].tolist()
         beaten = [
             direction * anchor
             for anchor, reached in zip(self._anchors, wealth, strict=True)
@@ -113,12 +115,12 @@ class ShiftSequence:
         history = self._history(n)
 
         def rejected(signed: float) -> bool:
-            shift, total = direction * signed / self._unit, 0.0
+            shift, purse = direction * signed / self._unit, _Purse(1)
             for pairs, stances in history:
                 steps = _steps(shift, direction, *stances.T)
                 fit = likelihood(pairs.densities(np.stack([shift + steps, shift - steps], axis=1)))
-                total += _winnings(fit[:, 0], fit[:, 1]).sum()
-            return total >= self._needed(direction * signed, direction, alpha)
+                purse.bet(fit[:, :1], fit[:, 1:])
+            return bool(purse.log_wealth[0] >= self._needed(direction * signed, direction, alpha))
 
         if n * math.log1p(_STAKE) < -math.log(alpha * self._tilt):
             return outer
@@ -150,7 +152,7 @@ class ShiftSequence:
         recent = sum(map(median, by_order)) / 2 if balanced else median(changes)
         spread = median(abs(change - recent) for change in changes)
         shift = self._stance[0] + (recent - self._stance[0]) / max(self.n - _WINDOW + 1, 1)
-        doubt = 2 * (spread + min(self._step, 1)) / math.sqrt(self.n)
+        doubt = 3 * (spread + min(self._step, 1)) / math.sqrt(self.n)
         # No shift within half a step of the truth can be rejected, so the step shrinks where the
         # data allow a tighter interval: when they are very quiet, or many.
         shrinking = max(self._step * math.sqrt(_WINDOW), 10 * spread) / math.sqrt(self.n)
@@ -191,6 +193,17 @@ def _steps(
     )
 
 
-def _winnings(fit: Floats, mirrored_fit: Floats) -> Floats:
-    """The log of the factor on the wealth. The other order would swap the fits, so it is fair."""
-    return np.asarray(np.log1p(_STAKE * (fit - mirrored_fit) / (fit + mirrored_fit)))
+class _Purse:
+    """The wealth of several bets. Each stakes less as its own record shows it overconfident."""
+
+    def __init__(self, bets: int) -> None:
+        self.log_wealth = np.zeros(bets)
+        self._record = np.full((2, 1, bets), _TRUST)  # The sums of returns and of their squares.
+
+    def bet(self, fit: Floats, mirrored_fit: Floats) -> None:
+        """By pair and bet. A change on the other side would swap the two fits, so it is fair."""
+        returns = (fit - mirrored_fit) / (fit + mirrored_fit)
+        record = np.concatenate([self._record, [returns, returns**2]], axis=1).cumsum(axis=1)
+        stakes = (record[0, :-1] / record[1, :-1]).clip(_LEAST_STAKE, _STAKE)
+        self.log_wealth += np.log1p(stakes * returns).sum(axis=0)
+        self._record = record[:, -1:]

@@ -18,13 +18,14 @@ from harness.stats.estimate import Floats
 
 # Gaps are logarithms, in a unit near the size of change that is looked for.
 _WIDTHS = np.array([0.05, 0.15, 0.35, 0.8, 1.8, 5, 18, 60])
-_WIDTH_PRIOR = np.array([0.3, 1, 2, 3, 2, 1, 1, 0.2])
+_WIDTH_PRIOR = np.array([0.1, 0.5, 1.5, 3, 3, 1.5, 1, 0.2])
 _LAGS = 8
 # Besides "no gap", averages of earlier ones: the weight of each older pair, and the pull to zero.
 _AVERAGES = ((0.5, 0.3), (0.8, 0.5))
-_PRIOR = np.tile(_WIDTH_PRIOR / _WIDTH_PRIOR.sum(), (1 + len(_AVERAGES), 1)) * 1.5
+_PRIOR = np.tile(_WIDTH_PRIOR / _WIDTH_PRIOR.sum(), (1 + len(_AVERAGES), 1)) * 3
+_LONG_RUN_WEIGHT = 6.0  # Of all pairs so far, against about 13 for the recent ones.
 _GUESS_MEMORY = 0.85
-_WIDTH_MEMORY = 0.7  # Noise comes in bursts, so its size is forgotten sooner than its kind.
+_WIDTH_MEMORY = 0.5  # Noise comes in bursts, so its size is forgotten sooner than its kind.
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,7 @@ class Forecaster:
     def __init__(self) -> None:
         self._recent: deque[tuple[float, float]] = deque(maxlen=_LAGS)
         self._counts = np.zeros_like(_PRIOR)
+        self._ever = _PRIOR.copy()
         self._width_counts = np.zeros_like(_WIDTHS)
 
     def outlook(self, change: float, order: float, shift: float) -> Outlook:
@@ -67,7 +69,7 @@ class Forecaster:
         for memory, pull in _AVERAGES:
             total = sum(gap * memory**age for age, gap in enumerate(gaps))
             guesses.append(order * total / ((1 - memory ** len(gaps)) / (1 - memory) + pull))
-        counts = self._counts + _PRIOR
+        counts = self._counts + self._ever * (_LONG_RUN_WEIGHT / self._ever.sum())
         by_width = counts.sum(axis=0)
         weights = counts * ((by_width / by_width.sum() + self._width_counts) / by_width)
         return Outlook(np.array([change]), np.array([guesses]), weights[None])
@@ -76,6 +78,7 @@ class Forecaster:
         """Credit each guess and width with its share of the fit."""
         if self._recent:
             shares = densities * (2 / densities.sum())
+            self._ever += shares
             self._counts = self._counts * _GUESS_MEMORY + shares
             self._width_counts = self._width_counts * _WIDTH_MEMORY + shares.sum(axis=0)
         self._recent.append((change, order))

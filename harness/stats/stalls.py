@@ -40,7 +40,7 @@ class _Tally:
 class StallWatch:
     """Takes pairs of logarithms of cost. Side 0 is the baseline and side 1 the candidate.
 
-    Its means and counts leave out a pair at the edge of a spell that slowed both variants.
+    Its means and counts leave out a stall that is part of a spell that slowed both variants.
     """
 
     def __init__(self) -> None:
@@ -63,7 +63,8 @@ class StallWatch:
             if self._steadiness >= 0:  # Where the work itself varies, a neighbour says nothing.
                 if last.slow_side == last.second and self._in_spell(last, pair):
                     self._tally = self._tally_before_last
-                excused = pair.slow_side != pair.second and self._in_spell(pair, last)
+                beside = (pair, last) if pair.slow_side != pair.second else (pair,)
+                excused = any(self._in_spell(pair, each) for each in beside)
         self._last, self._tally_before_last = pair, self._tally
         if not excused:
             self._tally = self._tally.plus(pair)
@@ -91,7 +92,7 @@ class StallWatch:
             return False
         # Against its usual level, so that a variant's rare quick runs are not taken for calm.
         usual = median_low(each.logs[other] for each in self._recent)
-        return neighbour.logs[other] - max(usual, pair.logs[other]) > size / 2
+        return neighbour.logs[other] - usual > max(size / 4, _STALL)
 
     def _bet_on(self, slow_side: int) -> None:
         for side, wealth in enumerate(self._log_wealth):

@@ -181,6 +181,12 @@ def test_a_candidate_that_is_only_noisier_is_neither_better_nor_worse(spread):
     assert at_most(0.05, shares(found)["worse"] + shares(found)["better"], 60)
 
 
+@pytest.mark.parametrize("noise", [normal(0.15), NOISES["tied"]])
+def test_the_interval_keeps_narrowing_on_wide_or_tied_noise(noise):
+    (each,) = experiments(1, noise, 1.0, replications=3000, decision={"statistic": "typical"})
+    assert each.comparison.change.half_width < 3.5 * each.comparison.evidence.mean.half_width
+
+
 def test_a_lost_fast_path_rarely_passes():
     found = experiments(60, QUIET, {"old": stalling(0.2, 0.5), "new": 1.0})
     assert at_most(0.05, shares(found)["passed"], 60)

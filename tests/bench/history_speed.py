@@ -45,26 +45,27 @@ def write_night(folder, day, names, times):
                 )
 
 
+def write_all(folder, nights, benchmarks, runs):
+    rng, shape = np.random.default_rng(0), (nights, benchmarks)
+    steps = rng.normal(0, 0.1, shape) * (rng.random(shape) < 0.003)
+    levels = np.exp(steps.cumsum(axis=0) + rng.normal(0, 0.02, shape))
+    days = [date(2022, 1, 1) + timedelta(days=i) for i in range(nights)]
+    names = [f"Job{i}" for i in range(benchmarks)]
+    write_tables(folder, days, names, levels)
+    (folder / "go").mkdir()
+    (folder / "hyperfine").mkdir()
+    for day, row in zip(days, levels, strict=True):
+        write_night(folder, day, names, row[:, None] * rng.normal(1, 0.01, (len(row), runs)))
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--nights", type=int, default=1000)
     parser.add_argument("--benchmarks", type=int, default=50)
     parser.add_argument("--runs", type=int, default=30)
     args = parser.parse_args()
-    rng, shape = np.random.default_rng(0), (args.nights, args.benchmarks)
-    steps = rng.normal(0, 0.1, shape) * (rng.random(shape) < 0.003)
-    levels = np.exp(steps.cumsum(axis=0) + rng.normal(0, 0.02, shape))
-    days = [date(2022, 1, 1) + timedelta(days=i) for i in range(args.nights)]
-    names = [f"Job{i}" for i in range(args.benchmarks)]
     with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        write_tables(folder, days, names, levels)
-        (folder / "go").mkdir()
-        (folder / "hyperfine").mkdir()
-        for day, row in zip(days, levels, strict=True):
-            write_night(
-                folder, day, names, row[:, None] * rng.normal(1, 0.01, (len(row), args.runs))
-            )
+        write_all(folder := Path(name), args.nights, args.benchmarks, args.runs)
         environment = os.environ | {"HARNESS_CACHE": str(folder / "cache")}
         for words in (
             *("wide.csv", "long.csv", "go", "hyperfine", "results", "results"),

@@ -20,7 +20,7 @@ def fed(noise, orders, shift):
 def test_the_bet_is_exactly_fair_over_all_orders_whatever_the_noise(shift):
     noise = [(0, 0.01), (0.7, 0.02), (0.02, 0.05), (0.03, 0.06), (0.0, 0.9), (0.04, 0.07), (0, 0)]
     orders = itertools.product([False, True], repeat=len(noise))
-    wealth = np.exp([fed(noise, order, shift)._log_wealth[[1, 4]] for order in orders])
+    wealth = np.exp([fed(noise, order, shift)._purse.log_wealth[[1, 4]] for order in orders])
     assert wealth.mean(axis=0) == pytest.approx([1, 1])
     assert wealth.max() > 2
 
