@@ -12,9 +12,7 @@ from typing import Any, Self
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from harness.errors import HarnessError, UsageError
-from harness.files import EXPERIMENT_FILE as EXPERIMENT_FILE
-from harness.files import RUNS_FILE as RUNS_FILE
-from harness.files import read_bytes, replace_file
+from harness.files import EXPERIMENT_FILE, RUNS_FILE, read_bytes, replace_file
 from harness.model import Experiment, Run
 
 FORMAT = 1

@@ -10,7 +10,7 @@ from harness.analysis.evidence import gather
 from harness.analysis.looks import Spending, next_look
 from harness.analysis.observations import Observations, observations_of
 from harness.analysis.runs import Subject, Track
-from harness.analysis.typical import FEWEST_TO_STOP, Ruling, Typical
+from harness.analysis.typical import COARSE_TIES, FEWEST_TO_STOP, Ruling, Typical
 from harness.analysis.verdict import Judgement, Levels, levels_for
 from harness.model import Caveat, Decision, Design, Verdict
 
@@ -209,7 +209,9 @@ def _more_after(ruling: Ruling, data: Observations, margin: float) -> int | None
         return None
     more = 0
     if not ruling.note:
-        more = fixed.more_needed(n, found.change, margin)
+        # The bets take longer to learn noise that comes in steps.
+        coarse = (data.differences == 0).mean() > COARSE_TIES
+        more = fixed.more_needed(n, found.change, margin, inflation=1.5 if coarse else 1.0)
     elif ruling.note.code != "few":  # The mean holds up the verdict.
         more = max(fixed.more_needed(n, intervals.mean_by_t(data, found.change.level), margin), n)
         more = min(more, 10 * n) if ruling.note.code == "stalls" else more

@@ -16,13 +16,13 @@ from harness.units import format_percent
 FEWEST_TO_PASS = 15
 FEWEST_TO_STOP = 17  # A stall in one run of ten has shown itself by then in 5 cases of 6.
 METHOD = "sign-flip confidence sequence"
+COARSE_TIES = 0.1  # With this share of tied pairs, the timer is too coarse for the typical run.
 _STALLS_SHARE = 0.04  # Of alpha, for the bet on which side has the stalls.
-_PAIRS_FOR_A_TYPICAL_RATIO = 9
-_TILT = 0.85
-_COARSE_TIES = 0.1
+_TILT = 0.85  # Of the rest, for the bet that tells no change from a regression.
 _FEWEST_FOR_A_SIZE = 12
-_SUSPECT_SHARE = 0.1
-_SUSPECT_UNTIL = 100  # By then, the bet has confirmed stalls that frequent.
+_PAIRS_FOR_A_TYPICAL_RATIO = 9
+_SUSPECT_SHARE = 0.1  # Of runs. A surplus of stalls this large holds up a pass,
+_SUSPECT_UNTIL = 100  # until the bet has had the time to confirm it.
 
 
 @dataclass(frozen=True)
@@ -151,7 +151,7 @@ class Typical:
         tolerance = math.inf if verdict == Verdict.EQUIVALENT else max(self._loss, -typical / 4)
         mean_clears = self._mean_loss_bound(2) < 0
         # A coarse timer makes most pairs tie, and then only the mean can see a small change.
-        coarse = self._ties > _COARSE_TIES * self.n
+        coarse = self._ties > COARSE_TIES * self.n
         if coarse and self._mean_loss_bound(2.5) >= self._decision.margin:
             message = "Many pairs tie, so the values are too coarse to rule out a change yet."
             return Caveat("coarse", message)

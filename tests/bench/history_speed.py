@@ -13,8 +13,9 @@ from pathlib import Path
 
 import numpy as np
 
+from harness.files import RUNS_FILE
 from harness.model import Design, Experiment
-from harness.store import RUNS_FILE, Store
+from harness.store import Store
 
 
 def write_tables(folder, days, names, levels):

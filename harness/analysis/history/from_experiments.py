@@ -19,7 +19,7 @@ from harness.analysis.history.nights import Key, Night, Record
 from harness.analysis.history.workers import read_each
 from harness.analysis.runs import Subject, Track, tracks_of, values_of
 from harness.errors import UsageError
-from harness.files import cache_folder, replace_file
+from harness.files import BISECTION_FILE, EXPERIMENT_FILE, RUNS_FILE, cache_folder, replace_file
 from harness.model import Caveat, Design, Experiment, Metric
 from harness.names import distinct, some
 
@@ -75,7 +75,7 @@ def read(folders: Sequence[Path], metrics: Sequence[str]) -> dict[str, Record]:
 
 
 def _is_bisection_step(folder: Path) -> bool:
-    return (folder.absolute().parent / "bisect.json").is_file()
+    return (folder.absolute().parent / BISECTION_FILE).is_file()
 
 
 def _is_recording(folder: Path, name: str) -> bool:
@@ -127,7 +127,7 @@ def _digests(
 
 def _stamp(folder: Path) -> str:
     try:
-        stats = [(folder / name).stat() for name in (store.EXPERIMENT_FILE, store.RUNS_FILE)]
+        stats = [(folder / name).stat() for name in (EXPERIMENT_FILE, RUNS_FILE)]
     except OSError:
         return ""
     return " ".join(f"{s.st_size} {s.st_mtime_ns} {s.st_ctime_ns}" for s in stats)

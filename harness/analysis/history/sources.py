@@ -14,7 +14,7 @@ from harness.analysis.history.from_table import Timing
 from harness.analysis.history.nights import Key, Night, Record
 from harness.analysis.history.timelines import with_baseline
 from harness.errors import UsageError
-from harness.files import read_bytes
+from harness.files import RUNS_FILE, read_bytes
 from harness.model import Caveat, Sample
 from harness.readers import detect, go_lines
 from harness.readers.options import TableOptions
@@ -92,7 +92,7 @@ def _experiments(path: Path, depth: int = 0) -> Iterator[Path]:
         return
     if not os.access(path, os.R_OK | os.X_OK):
         yield path  # To be named as damaged.
-    elif store.is_experiment(path) or (path / store.RUNS_FILE).exists():
+    elif store.is_experiment(path) or (path / RUNS_FILE).exists():
         yield path
     elif depth < _DEEPEST:
         for entry in _entries(path):
