@@ -52,6 +52,7 @@ class ShiftSequence:
         self._stance = (0.0, math.inf, self._step)
         self._pairs: list[Outlook] = []
         self._stances: list[tuple[float, float, float]] = []
+        self._scored = 0  # Of the open chunk's pairs.
         self._chunks: list[tuple[Outlook, Floats]] = []
 
     def add(self, log_ratio: float, candidate_second: bool) -> None:
@@ -61,24 +62,20 @@ class ShiftSequence:
         if shift:  # Most changes are small, so a doubtful estimate is pulled towards zero.
             shift *= shift**2 / (shift**2 + (doubt / 6) ** 2)
         pair = self._forecaster.outlook(change, order, shift)
-        steps = _steps(self._shifts, self._directions, *self._stance)
-        points = [self._shifts + steps, self._shifts - steps, self._probes, [shift]]
-        densities = pair.densities(np.concatenate(points))
-        fit, count = likelihood(densities)[0], len(steps)
-        self._purse.bet(fit[None, :count], fit[None, count : 2 * count])
-        self._probe_fit += np.log(fit[2 * count : -1])
-        self._forecaster.learn(change, order, densities[0, -1])
+        self._forecaster.learn(change, order, pair.densities(np.array([shift]))[0, 0])
         self._keep(pair)
         self._window.append((change, order))
         self._take_stance()
 
     def leans(self, direction: int) -> bool:
         """Does a whole step in this direction fit better than half a step?"""
+        self._score()
         whole, half = self._probe_fit[:2] if direction == UP else self._probe_fit[2:]
         return bool(whole >= half)
 
     def rough_bound(self, direction: int, alpha: float) -> float:
         """The lower (UP) or upper (DOWN) bound, rounded outwards to just inside an anchor."""
+        self._score()
         wealth = self._purse.log_wealth[self._directions == direction].tolist()
         beaten = [
             direction * anchor
@@ -160,16 +157,30 @@ class ShiftSequence:
         self._stance = (shift, doubt, least_step)
         self.rough_shift = shift * self._unit
 
+    def _score(self) -> None:
+        """Settle the bets on new pairs. It waits to be asked, since many at once are quicker."""
+        if self._scored == len(self._pairs):
+            return
+        pairs, stances = self._open_chunk(self._scored)
+        steps = _steps(self._shifts, self._directions, *stances.T[..., None])
+        probes = self._probes[None].repeat(len(steps), axis=0)
+        points = np.concatenate([self._shifts + steps, self._shifts - steps, probes], axis=1)
+        fit, count = likelihood(pairs.densities(points)), len(self._shifts)
+        self._purse.bet(fit[:, :count], fit[:, count : 2 * count])
+        self._probe_fit += np.log(fit[:, 2 * count :]).sum(axis=0)
+        self._scored = len(self._pairs)
+
     def _keep(self, pair: Outlook) -> None:
         self._pairs.append(pair)
         self._stances.append(self._stance)
         if len(self._pairs) == _CHUNK_PAIRS:
+            self._score()
             self._chunks.append(self._open_chunk())
-            self._pairs, self._stances = [], []
+            self._pairs, self._stances, self._scored = [], [], 0
 
-    def _open_chunk(self) -> tuple[Outlook, Floats]:
-        columns = ([getattr(p, f.name) for p in self._pairs] for f in fields(Outlook))
-        return Outlook(*map(np.concatenate, columns)), np.array(self._stances)
+    def _open_chunk(self, start: int = 0) -> tuple[Outlook, Floats]:
+        columns = zip(*(vars(pair).values() for pair in self._pairs[start:]), strict=True)
+        return Outlook(*map(np.concatenate, columns)), np.array(self._stances[start:])
 
     def _history(self, n: int) -> list[tuple[Outlook, Floats]]:
         """The first `n` pairs and the stances taken before them, in chunks of bounded size."""

@@ -42,9 +42,9 @@ PROGRAMS = {
 }
 
 
-def seconds(command, **options):
+def seconds(command):
     start = time.perf_counter()
-    done = subprocess.run(command, capture_output=True, text=True, **options)
+    done = subprocess.run(command, capture_output=True, text=True, errors="replace")
     return time.perf_counter() - start, done
 
 

@@ -120,13 +120,10 @@ def launching(trials):
 
     pairs = [
         (median(ours("-r", "500")[1]), median(hyperfine("-r", "1000", true)[1][0]))
-        for _ in range(trials)
+        for _ in range(3 * trials)
     ]
-    show(
-        "time read for `true`, against hyperfine",
-        ratio(*map(median, zip(*pairs, strict=True))),
-        "1.05x",
-    )
+    middle = sorted(pairs, key=lambda pair: pair[0] / pair[1])[len(pairs) // 2]
+    show("time read for `true`, against hyperfine", ratio(*middle), "1.05x")
     for options in (("-r",), ("--precision", "0.00001%", "-M")):
         fixed_cost = ours(*options, "20")[0]
         for count in (1000, 10_000):

@@ -13,6 +13,7 @@ def fed(noise, orders, shift):
     for (first, second), candidate_second in zip(noise, orders, strict=True):
         old, new = (first, second) if candidate_second else (second, first)
         sequence.add(new + shift - old, candidate_second)
+    sequence.leans(UP)  # Settles the bets.
     return sequence
 
 

@@ -74,9 +74,10 @@ class ExactStarter(AdoptingStarter):
         self._send("exec 2>/dev/null\n")  # It would announce each kill.
 
     def start(self, request: Request) -> tuple[int, int]:
-        # Left alone, successive runs alternate between cores, whose speeds differ.
+        # Left alone, successive runs alternate between cores, whose speeds differ. The
+        # waiting shell is born on one core, and wakes there since we keep out of its way.
         home = set(request["cpus"]) or self._home
-        os.sched_setaffinity(0, self._home)
+        os.sched_setaffinity(0, self._allowed - self._home or self._home)
         os.sched_setaffinity(self._spared, self._home)
         self._send(_WAITER.format(prepare=_preparation(request), argv=shlex.join(request["argv"])))
         words = self._read_news()
