@@ -23,6 +23,11 @@ Status = Literal["ok", "failed", "timeout"]
 _STATISTIC_OF = {"t": "mean", "bootstrap": "mean", "log": "geometric", "order": "median"}
 
 
+def loss_sign(better: Direction) -> int:
+    """Multiplying a change by this makes it positive where it is for the worse."""
+    return 1 if better == "lower" else -1
+
+
 class Verdict(StrEnum):
     """Said of a candidate. Of several verdicts, the first in this order speaks for all."""
 
@@ -79,6 +84,11 @@ class Decision:
                 f"the method '{self.method}' has no interval for the statistic"
                 f" '{self.statistic}'; leave one of them out"
             )
+
+    def one_side_answered(self, regression_ruled_out: bool, gain_ruled_out: bool) -> bool:
+        """A one-sided question needs no verdict once its side is ruled out."""
+        ruled_out = {"worse": regression_ruled_out, "better": gain_ruled_out}
+        return ruled_out.get(self.alternative, False)
 
     def statistic_or(self, default: str) -> str:
         return self.statistic or _STATISTIC_OF.get(self.method, default)

@@ -6,7 +6,7 @@ from typing import Literal, Protocol
 
 from harness.analysis.comparison import Comparison
 from harness.analysis.outcome import Outcome
-from harness.model import Verdict
+from harness.model import Verdict, loss_sign
 
 Finding = Literal["ends", "good", "bad", "skipped", "confirmation"]
 _ATTEMPTS = 2  # A step that erred shows as a culprit that is not confirmed.
@@ -54,7 +54,7 @@ def loss(comparison: Comparison) -> float:
     """How much worse the candidate is, in the figure that gave the verdict."""
     change = comparison.evidence.mean if comparison.by_stalls else comparison.change
     size = change.estimate if change else 0.0
-    return size if comparison.metric.better == "lower" else -size
+    return loss_sign(comparison.metric.better) * size
 
 
 def search(found: Bisection, history: History, measure: Callable[[Trial], Outcome]) -> None:

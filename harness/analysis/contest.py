@@ -10,9 +10,9 @@ from harness.analysis.evidence import gather
 from harness.analysis.looks import Spending, next_look
 from harness.analysis.observations import Observations, observations_of
 from harness.analysis.runs import Subject, Track
-from harness.analysis.typical import COARSE_TIES, FEWEST_TO_STOP, Ruling, Typical
+from harness.analysis.typical import FEWEST_TO_STOP, Ruling, Typical
 from harness.analysis.verdict import Judgement, Levels, levels_for
-from harness.model import Caveat, Decision, Design, Verdict
+from harness.model import Caveat, Decision, Design, Verdict, loss_sign
 
 
 def decision_for(design: Design, subject: Subject, *, fixed_count: bool) -> Decision:
@@ -78,7 +78,7 @@ class Contest:
 
     def looks_worse(self) -> bool:
         found = self.standing(1)
-        sign = 1 if self.subject.metric.better == "lower" else -1
+        sign = loss_sign(self.subject.metric.better)
         return bool(found and sign * found.change.estimate > self._decision.margin)
 
     def worse_by_stalls(self, family: int) -> bool:
@@ -148,8 +148,10 @@ class Contest:
         return fixed.judge_fixed(data, choice, levels, self._decision.margin)
 
     def _answers(self, found: Judgement) -> bool:
-        asked = {"worse": found.regression_ruled_out, "better": found.gain_ruled_out}
-        return found.verdict != Verdict.INCONCLUSIVE or asked.get(self._decision.alternative, False)
+        one_side = self._decision.one_side_answered(
+            found.regression_ruled_out, found.gain_ruled_out
+        )
+        return found.verdict != Verdict.INCONCLUSIVE or one_side
 
     def _precise(self, found: Judgement, n: int) -> bool:
         if self._decision.precision is None:
@@ -195,7 +197,7 @@ class Contest:
             regression_ruled_out=found.regression_ruled_out,
             gain_ruled_out=found.gain_ruled_out,
             by_stalls=ruling.by_stalls,
-            more_replications=_more_after(ruling, data, self._decision.margin),
+            more_replications=_more_after(ruling, data, self._decision.margin, coarse=rule.coarse),
             caveats=(ruling.note,) if ruling.note else (),
             observations=data,
             gather=partial(gather, data, self._decision),
@@ -203,14 +205,13 @@ class Contest:
         )
 
 
-def _more_after(ruling: Ruling, data: Observations, margin: float) -> int | None:
+def _more_after(ruling: Ruling, data: Observations, margin: float, *, coarse: bool) -> int | None:
     found, n = ruling.judgement, len(data.a)
     if found.verdict != Verdict.INCONCLUSIVE:
         return None
     more = 0
     if not ruling.note:
         # The bets take longer to learn noise that comes in steps.
-        coarse = (data.differences == 0).mean() > COARSE_TIES
         more = fixed.more_needed(n, found.change, margin, inflation=1.5 if coarse else 1.0)
     elif ruling.note.code != "few":  # The mean holds up the verdict.
         more = max(fixed.more_needed(n, intervals.mean_by_t(data, found.change.level), margin), n)

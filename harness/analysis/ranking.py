@@ -8,7 +8,7 @@ from statistics import median
 from harness.analysis.comparison import Comparison
 from harness.analysis.contest import Contest, trails
 from harness.analysis.runs import Subject, Track
-from harness.model import Metric
+from harness.model import Metric, loss_sign
 from harness.stats.estimate import Estimate
 
 SEARCH_SHARE = 0.75  # Of the budget. The rest is kept for confirming the winner.
@@ -82,7 +82,7 @@ class Search:
 
     def rank(self, baseline: str, changes: dict[str, Estimate]) -> tuple[Rank, ...]:
         """`changes` has each candidate that did not fail."""
-        sign = 1 if self.subject.metric.better == "lower" else -1
+        sign = loss_sign(self.subject.metric.better)
         costs = {baseline: 0.0} | {name: sign * change.estimate for name, change in changes.items()}
         leader = self.leader if self.leader in costs else min(costs, key=costs.__getitem__)
 
@@ -99,4 +99,4 @@ class Search:
     def _cost(self, baseline: str, variant: str) -> float:
         old, new = self._tracks[baseline], self._tracks[variant]
         recent = [new[i][1] - old[i][1] for i in islice(reversed(new), _RECENT) if i in old]
-        return median(recent or [0.0]) * (1 if self.subject.metric.better == "lower" else -1)
+        return median(recent or [0.0]) * loss_sign(self.subject.metric.better)

@@ -6,7 +6,7 @@ from functools import partial
 
 from harness.analysis.intervals import change_from_logs
 from harness.analysis.verdict import Judgement, Levels, judge
-from harness.model import Caveat, Decision, Direction, Verdict
+from harness.model import Caveat, Decision, Direction, Verdict, loss_sign
 from harness.stats.betting import DOWN, UP, ShiftSequence
 from harness.stats.estimate import Estimate, tail_area
 from harness.stats.quantiles import pseudo_median
@@ -16,7 +16,7 @@ from harness.units import format_percent
 FEWEST_TO_PASS = 15
 FEWEST_TO_STOP = 17  # A stall in one run of ten has shown itself by then in 5 cases of 6.
 METHOD = "sign-flip confidence sequence"
-COARSE_TIES = 0.1  # With this share of tied pairs, the timer is too coarse for the typical run.
+_COARSE_TIES = 0.1  # With this share of tied pairs, the timer is too coarse for the typical run.
 _STALLS_SHARE = 0.04  # Of alpha, for the bet on which side has the stalls.
 _TILT = 0.85  # Of the rest, for the bet that tells no change from a regression.
 _FEWEST_FOR_A_SIZE = 12
@@ -37,7 +37,7 @@ class Typical:
 
     def __init__(self, decision: Decision, better: Direction) -> None:
         self._decision, self._better = decision, better
-        self._sign = 1 if better == "lower" else -1
+        self._sign = loss_sign(better)
         edges = math.log1p(decision.margin), math.log(max(1 - decision.margin, 1e-6))
         self._gain, self._loss = sorted(self._sign * edge for edge in edges)
         step = math.log1p(min(decision.margin, 2 * (decision.precision or math.inf)))
@@ -51,6 +51,10 @@ class Typical:
     @property
     def n(self) -> int:
         return self._sequence.n
+
+    @property
+    def coarse(self) -> bool:
+        return self._ties > _COARSE_TIES * self.n
 
     def add(self, baseline: float, candidate: float, candidate_second: bool) -> None:
         logs = self._sign * math.log(baseline), self._sign * math.log(candidate)
@@ -151,8 +155,7 @@ class Typical:
         tolerance = math.inf if verdict == Verdict.EQUIVALENT else max(self._loss, -typical / 4)
         mean_clears = self._mean_loss_bound(2) < 0
         # A coarse timer makes most pairs tie, and then only the mean can see a small change.
-        coarse = self._ties > COARSE_TIES * self.n
-        if coarse and self._mean_loss_bound(2.5) >= self._decision.margin:
+        if self.coarse and self._mean_loss_bound(2.5) >= self._decision.margin:
             message = "Many pairs tie, so the values are too coarse to rule out a change yet."
             return Caveat("coarse", message)
         # The machine's own slow runs can even out the means while the counts still differ.

@@ -12,7 +12,6 @@ from harness.measure.schedule import Slot
 from harness.measure.workspace import Workspace
 from harness.model import Run
 from harness.spec.source import read_spec
-from harness.spec.template import fill_words
 
 
 def absent_from_baseline(
@@ -34,7 +33,7 @@ def absent_from_baseline(
 
 def _lacks_a_file(old: Recipe, new: Recipe) -> bool:
     def present(recipe: Recipe) -> list[bool]:
-        words = words_of(fill_words(recipe.job.command, recipe.values))
+        words = words_of(recipe)
         modules = [word.replace(".", "/") + ".py" for word in words]  # As after `python -m`.
         names = [*(word.partition("::")[0] for word in words), *modules, recipe.launch.stdin]
         return [os.path.exists(Path(recipe.launch.cwd, name)) for name in names]  # noqa: PTH110

@@ -12,14 +12,14 @@ from harness.measure.commands import Recipe
 from harness.model import Caveat
 from harness.names import some
 from harness.spec.conflicts import overwritten
-from harness.spec.fields import Command
 from harness.spec.template import fill_words
 
 _SCRIPTS = {".py", ".sh", ".js", ".mjs", ".rb", ".pl", ".lua", ".php", ".jar", ".wasm", ".so"}
 
 
-def words_of(command: Command) -> list[str]:
+def words_of(recipe: Recipe) -> list[str]:
     """Near enough for finding file names, also in a line of shell."""
+    command = fill_words(recipe.job.command, recipe.values)
     if not isinstance(command, str):
         return list(command)
     lexer = shlex.shlex(command, posix=True, punctuation_chars=True)
@@ -97,7 +97,7 @@ class Inspector:
 
     def _programs(self, recipe: Recipe, *also: str) -> dict[Path, str]:
         """The executables and scripts among a command's words. Data files may change as it runs."""
-        words = [*words_of(fill_words(recipe.job.command, recipe.values)), *also]
+        words = [*words_of(recipe), *also]
         return {
             path: self._digest(path)
             for path in (Path(recipe.launch.cwd, word) for word in words)

@@ -9,7 +9,7 @@ from harness.analysis.conclusion import conclude
 from harness.analysis.referee import Referee
 from harness.measure.loop import measure
 from harness.measure.schedule import Replication, Schedule
-from harness.model import Design, Run
+from harness.model import Design, Run, loss_sign
 
 
 class _Tape:
@@ -37,7 +37,7 @@ def replay(
 ) -> Replay:
     """One experiment on `runs`, each a value and its seconds, with a candidate worse by `loss`."""
     (metric,) = design.metrics
-    sign = 1 if metric.better == "lower" else -1
+    sign = loss_sign(metric.better)
     tape = _Tape(runs, rng.randrange(2 * len(runs)), metric.name, 1 + sign * loss)
     referee = Referee(replace(design, variants=("baseline", "candidate"), seed=rng.getrandbits(31)))
     measure(Schedule(referee), tape)

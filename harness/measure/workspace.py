@@ -94,7 +94,7 @@ class Workspace:
         if not site.root:
             return recipe
         self.inspector.refuse_working_tree(recipe, self.builds.repository.root)
-        scripts = [w for w in words_of(fill_words(job.command, values)) if w.endswith(".py")]
+        scripts = [w for w in words_of(recipe) if w.endswith(".py")]
         if (key := (site.root, repr(scripts))) not in self._imports:
             tree = self.builds.repository.root
             self._imports[key] = import_variables(site.root, tree, scripts, self.environment)

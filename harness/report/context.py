@@ -10,13 +10,11 @@ from harness.model import Caveat, Experiment
 
 
 def still_open(outcome: Outcome) -> list[Comparison]:
-    """A one-sided question has no use for more runs once its side is ruled out."""
-    asked = outcome.decision.alternative
+    answered = outcome.decision.one_side_answered
     return [
         each
         for each in outcome.deciding
-        if each.needs_more
-        and not {"worse": each.regression_ruled_out, "better": each.gain_ruled_out}.get(asked)
+        if each.needs_more and not answered(each.regression_ruled_out, each.gain_ruled_out)
     ]
 
 

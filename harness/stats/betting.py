@@ -38,7 +38,6 @@ class ShiftSequence:
     def __init__(self, anchors: Sequence[float], step: float, tilt: float = 0.5) -> None:
         self.n = 0
         self._tilt, self._pivot = tilt, step / 2
-        self.rough_shift = 0.0
         self._unit = min(max(step, 0.005), 0.02)
         self._step = step / self._unit
         self._anchors = sorted(anchors)
@@ -54,6 +53,10 @@ class ShiftSequence:
         self._stances: list[tuple[float, float, float]] = []
         self._scored = 0  # Of the open chunk's pairs.
         self._chunks: list[tuple[Outlook, Floats]] = []
+
+    @property
+    def rough_shift(self) -> float:
+        return self._stance[0] * self._unit
 
     def add(self, log_ratio: float, candidate_second: bool) -> None:
         change = log_ratio / self._unit
@@ -155,7 +158,6 @@ class ShiftSequence:
         shrinking = max(self._step * math.sqrt(_WINDOW), 10 * spread) / math.sqrt(self.n)
         least_step = min(self._step, 8 * spread + 0.1, shrinking) if self.n > 2 else self._step
         self._stance = (shift, doubt, least_step)
-        self.rough_shift = shift * self._unit
 
     def _score(self) -> None:
         """Settle the bets on new pairs. It waits to be asked, since many at once are quicker."""

@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 
 from harness.analysis.history.timelines import Timeline
+from harness.model import loss_sign
 from harness.stats.change_points import Kind, Shift, segment
 from harness.stats.estimate import Estimate, Floats, magnitude
 from harness.stats.shifts import SHORTEST, ends_high
@@ -105,7 +106,7 @@ def _leeway(shift: Shift, offset: int, excess: Floats) -> float:
 
 
 def _worse(line: Timeline) -> int:
-    return 1 if line.key.better == "lower" else -1
+    return loss_sign(line.key.better)
 
 
 def _point(line: Timeline, shift: Shift, offset: int, unit: float | None) -> ChangePoint:

@@ -6,7 +6,7 @@ from harness.analysis.calibration import MARGINS, Calibration, Size
 from harness.report.chart import Axis, Chart, Guide, Series
 from harness.report.document import Block, Document, Table, Text
 from harness.report.pages.score_figures import confusion_table, roc_chart
-from harness.stats.estimate import Estimate
+from harness.report.pages.verdict_words import share
 from harness.units import SECONDS, format_duration, format_percent, format_quantity, format_setting
 
 
@@ -18,7 +18,7 @@ def page(found: Calibration, folder: Path, detailed: bool) -> Document:
         Text(f"With a margin of {margin}, from {found.trials} replayed experiments a row:"),
         Table(header, list(map(_row, found.sizes)), "rlrrrr"),
         Text(
-            f"False alarms: {_share(found.false_alarms)}. Area under the ROC curve, no change"
+            f"False alarms: {share(found.false_alarms)}. Area under the ROC curve, no change"
             f" against {margin}: {area.estimate:.3f} ({area.low:.3f} to {area.high:.3f})."
         ),
     ]
@@ -53,15 +53,10 @@ def _headline(found: Calibration) -> Text:
     )
 
 
-def _share(share: Estimate) -> str:
-    middle, low, high = map(format_percent, (share.estimate, share.low, share.high))
-    return f"{middle} ({low} to {high})"
-
-
 def _row(size: Size) -> list[str]:
     return [
         format_setting(size.size) if size.size else "none",
-        _share(size.detected),
+        share(size.detected),
         format_percent(size.passed),
         format_percent(size.inconclusive),
         f"{size.runs:.0f}",
@@ -72,8 +67,8 @@ def _row(size: Size) -> list[str]:
 def _detection_chart(found: Calibration) -> Chart:
     sizes = [each.size for each in found.sizes]
     shares = [each.detected for each in found.sizes]
-    middle = [share.estimate for share in shares]
-    low, high = [share.low for share in shares], [share.high for share in shares]
+    middle = [each.estimate for each in shares]
+    low, high = [each.low for each in shares], [each.high for each in shares]
     return Chart(
         "Detection rate",
         "How often each slowdown is called worse. It should be high from the margin's line on.",

@@ -11,16 +11,16 @@ from harness.report.pages.verdict_words import (
     directions,
     metric_name,
     severity,
+    share,
     signed,
     span,
     standing,
     statistic_name,
     tone,
 )
-from harness.stats.estimate import Estimate
 from harness.stats.means import mean_interval, moments
 from harness.stats.quantiles import quantile
-from harness.units import format_percent, format_quantity, format_setting
+from harness.units import format_quantity, format_setting
 
 _OVERLAP = {
     "apart": "the means' own intervals are apart",
@@ -91,7 +91,7 @@ def sides(each: Comparison) -> Table | None:
         return None
     named = list(zip((each.baseline, each.candidate), each.evidence.sides, strict=True))
     if each.statistic == "rate":
-        rates = [[name, _rate(side.mean), f"{side.n:,}"] for name, side in named]
+        rates = [[name, share(side.mean), f"{side.n:,}"] for name, side in named]
         return Table(["", "rate", "trials"], rates, "llr")
 
     def shown(value: float | None, digits: int = 4) -> str:
@@ -158,11 +158,11 @@ def tests(each: Comparison) -> Table:
             ["t-test", f"t {format_quantity(test.statistic)}, df {test.df:.4g}, p {test.p:.3g}"]
         )
     if evidence.rate_difference:
-        rows.append(["difference of rates", _rate(evidence.rate_difference)])
+        rows.append(["difference of rates", share(evidence.rate_difference)])
     if evidence.overlap:
         rows.append(["overlap test", _OVERLAP[evidence.overlap]])
     if evidence.wins:
-        rows.append(["pairs won", _rate(evidence.wins)])
+        rows.append(["pairs won", share(evidence.wins)])
     for check in evidence.checks:
         word = "holds" if check.passed else "fails"
         if check.statistic is None or (check.p is None and "independence" in check.name):
@@ -209,8 +209,3 @@ def lone(samples: Sequence[Sample], confidence: float) -> Table:
             ]
         )
     return Table(["", "median", "mean", "sd", "runs"], rows, "lrrrr")
-
-
-def _rate(rate: Estimate) -> str:
-    middle, low, high = map(format_percent, (rate.estimate, rate.low, rate.high))
-    return f"{middle} ({low} to {high})"

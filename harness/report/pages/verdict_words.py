@@ -8,7 +8,7 @@ from functools import partial
 from harness.analysis.comparison import Comparison
 from harness.analysis.outcome import Outcome
 from harness.analysis.ranking import Ranking
-from harness.model import BUILT_IN_METRICS, Dependence, Metric, Verdict
+from harness.model import BUILT_IN_METRICS, Dependence, Metric, Verdict, loss_sign
 from harness.report.document import Text, Tone
 from harness.stats.estimate import Estimate
 from harness.stats.quantiles import quantile
@@ -118,6 +118,11 @@ def span(change: Estimate) -> str:
     return f"{signed(change.low)} to {signed(change.high)}"
 
 
+def share(found: Estimate) -> str:
+    middle, low, high = map(format_percent, (found.estimate, found.low, found.high))
+    return f"{middle} ({low} to {high})"
+
+
 def count(each: Comparison) -> str:
     old, new = each.n
     if each.observations and each.observations.baseline.dependence == Dependence.EXACT:
@@ -176,9 +181,9 @@ def _suite_sentence(outcome: Outcome, verdict: Verdict) -> str:
     if verdict == Verdict.WORSE:
         worst = max((each for each in deciding if each.verdict == verdict), key=badness)
         where = f"in {worst.benchmark}, " if worst.benchmark else ""
-        share = f"{counts[verdict]} of {total} {'is' if counts[verdict] == 1 else 'are'} worse"
+        part = f"{counts[verdict]} of {total} {'is' if counts[verdict] == 1 else 'are'} worse"
         most = ": " if counts[verdict] == 1 else ", most of all: "
-        return f"{share}{most}{where}{sentence(worst, outcome.decision.confidence)}"
+        return f"{part}{most}{where}{sentence(worst, outcome.decision.confidence)}"
     level = f"{format_setting(outcome.decision.confidence)} confidence"
     if outcome.regression_ruled_out:
         return f"No regression in {total} ({tally}; {level})."
@@ -194,7 +199,7 @@ def severity(each: Comparison) -> tuple[int, float]:
 
 def badness(each: Comparison) -> float:
     change = each.change.estimate if each.change else 0.0
-    return change if each.metric.better == "lower" else -change
+    return loss_sign(each.metric.better) * change
 
 
 def _ranking_sentence(ranking: Ranking, deciding: list[Comparison], confidence: float) -> str:
