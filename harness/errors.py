@@ -16,6 +16,17 @@ class UsageError(HarnessError, ValueError):
     exit_code = 2
 
 
+class SettingError(UsageError):
+    """A bad value of one key, which a spec can then locate."""
+
+    def __init__(self, key: str, problem: str) -> None:
+        super().__init__(key, problem)
+        self.key, self.problem = key, problem
+
+    def __str__(self) -> str:
+        return f"{self.key}: {self.problem}"
+
+
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
     """The nearest choice as a question, or else the choices themselves."""
     names = list(choices)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any, Literal
 
-from harness.errors import UsageError
+from harness.errors import SettingError
 from harness.units import quantile_of
 
 if TYPE_CHECKING:
@@ -20,6 +20,8 @@ Method = Literal["auto", "t", "bootstrap", "log", "order"]
 FailOn = Literal["inconclusive", "worse", "never"]
 Status = Literal["ok", "failed", "timeout"]
 
+# A stall in one run of ten is among this many 96% of the time.
+RUNS_FOR_A_PASS = 30
 _STATISTIC_OF = {"t": "mean", "bootstrap": "mean", "log": "geometric", "order": "median"}
 
 
@@ -80,9 +82,10 @@ class Decision:
     def __post_init__(self) -> None:
         asked = "median" if quantile_of(self.statistic or "") else self.statistic
         if asked and self.method != "auto" and asked != _STATISTIC_OF[self.method]:
-            raise UsageError(
+            raise SettingError(
+                "method",
                 f"the method '{self.method}' has no interval for the statistic"
-                f" '{self.statistic}'; leave one of them out"
+                f" '{self.statistic}'; leave one of them out",
             )
 
     def one_side_answered(self, regression_ruled_out: bool, gain_ruled_out: bool) -> bool:
@@ -151,6 +154,11 @@ class Run:
     units: Mapping[str, str] = field(default_factory=dict)  # Of the metrics that it printed.
     readings: tuple[Reading, ...] = ()
 
+    @property
+    def lead_in(self) -> bool:
+        """An uncounted run right before a counted one, so that a variant follows itself."""
+        return self.warmup and self.replication >= 0
+
 
 WALL = Metric("wall", "s")
 BUILT_IN_METRICS = (
@@ -181,6 +189,8 @@ class Design:
     extra_budget: float = 0.0  # Added by `resume --budget`.
     warmup: int = 1
     builds: int = 1
+    runs_for_a_pass: int = RUNS_FOR_A_PASS  # Where the budget has room for them.
+    seeded: bool = True  # The baseline's work may depend on the seed.
     ranked: bool = False  # Look for the best variant, and drop clear losers.
     absent: tuple[tuple[str, str], ...] = ()  # Benchmarks that a variant does not have.
     extensions: tuple[Mapping[str, int], ...] = ()  # Each `resume --more`: totals by benchmark.

@@ -4,8 +4,18 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
+from typing import TypeVar
 
 from harness.errors import UsageError, did_you_mean
+
+T = TypeVar("T", bound=str)
+
+
+def one_of(value: str, choices: Iterable[T], what: str) -> T:
+    for choice in (choices := list(choices)):
+        if choice == value:
+            return choice
+    raise UsageError(f"unknown {what} '{value}'; {did_you_mean(str(value), choices)}")
 
 
 def distinct(names: Iterable[str]) -> list[str]:

@@ -159,12 +159,14 @@ def _load_experiment(folder: Path) -> Experiment:
         raise no_experiment(folder)
     data = read_bytes(path)
     try:
-        version = _parse(dict, data).get("format")
-        if version != FORMAT:
+        fields = _parse(dict, data)
+        if (version := fields.get("format")) != FORMAT:
             raise UsageError(f"{path}: this harness reads format {FORMAT}, not {version}")
         experiment: Experiment = _parse(Experiment, data)
     except ValidationError as error:
         raise UsageError(f"{path} is damaged: {_fault(error)}") from error
+    if "runs_for_a_pass" not in fields["design"]:  # Version 0.1 planned for 17, and left it unsaid.
+        return replace(experiment, design=replace(experiment.design, runs_for_a_pass=17))
     return experiment
 
 

@@ -7,6 +7,8 @@ from harness.errors import UsageError, did_you_mean
 
 SECONDS = "s"
 BYTES = "B"
+MAX_COUNT = 10_000_000
+_ON, _OFF = ("true", "yes", "on", "y", "t", "1"), ("false", "no", "off", "n", "f", "0")
 
 _TIMES = {
     1e-12: "ps",
@@ -106,6 +108,20 @@ def parse_confidence(value: str | float) -> float:
     return level
 
 
+def parse_count(value: str, least: int = 0, most: int = MAX_COUNT) -> int:
+    digits = re.sub(r"(?<=\d)[,_ ](?=\d{3}\b)|\.0$", "", value.strip())
+    if not (digits.isdecimal() and len(digits) < 30 and least <= int(digits) <= most):
+        raise UsageError(f"'{value}' is not a whole number from {least} to the limit of {most:,}")
+    return int(digits)
+
+
+def parse_switch(value: str) -> bool:
+    word = value.strip().lower()
+    if word not in (*_ON, *_OFF):
+        raise UsageError("write true or false")
+    return word in _ON
+
+
 def quantile_of(statistic: str) -> float | None:
     """0.5 for `median`, 0.95 for `p95`, and None for a statistic that is no quantile."""
     if statistic == "median":
@@ -144,11 +160,17 @@ def format_duration(seconds: float) -> str:
     return f"{seconds / 86400:,.0f} days"
 
 
-def format_percent(fraction: float, *, signed: bool = False) -> str:
+def format_percent(
+    fraction: float, *, signed: bool = False, apart_from: float | None = None
+) -> str:
+    """With `apart_from`, it is not rounded onto that size or onto zero."""
     if not math.isfinite(fraction):
         return "?"
     percent = 100 * fraction + 0.0
     decimals = 0 if abs(percent) >= 100 or percent == 0 else 2 if abs(percent) < 0.1 else 1
+    edges = () if apart_from is None else (0.0, round(100 * apart_from, 9))
+    while round(abs(percent), decimals) in edges and round(abs(percent), 6) not in edges:
+        decimals += 1
     sign = "+" if signed and percent else ""
     return f"{percent:{sign}.3g}%" if abs(percent) > 1e9 else f"{percent:{sign},.{decimals}f}%"
 

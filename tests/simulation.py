@@ -8,6 +8,7 @@ from itertools import count
 from pathlib import Path
 
 import numpy as np
+from scipy.stats import binom
 
 from harness.analysis.conclusion import conclude
 from harness.analysis.extension import extended
@@ -17,6 +18,13 @@ from harness.measure.schedule import Schedule
 from harness.model import WALL, Decision, Design
 
 TRACES = Path(__file__).parent / "bench" / "arena" / "traces"
+
+
+def at_most(limit, share, trials):
+    """A limit is met unless the count is too high to be chance."""
+    allowed = binom.ppf(0.99, trials, limit)
+    assert not limit or binom.sf(allowed, trials, 3 * limit) > 0.8, "too few trials to ever fail"
+    return round(share * trials) <= allowed
 
 
 def _heavy(rng):

@@ -3,7 +3,6 @@
 import math
 from collections import defaultdict
 
-from harness.analysis.typical import FEWEST_TO_PASS, FEWEST_TO_STOP
 from harness.model import Design, Run
 
 DEFAULT_SECONDS = 60.0
@@ -11,6 +10,8 @@ STRETCHED_SECONDS = 15 * 60.0
 MOST_REPLICATIONS = 10_000
 FEWEST_REPLICATIONS = 3
 _FEWEST_FOR_ONE_INTERVAL = 2
+_FEWEST_FOR_STOPPING_EARLY = 15  # With fewer, one look at a fixed count is the sharper.
+_CHEAP_SECONDS = DEFAULT_SECONDS / 2  # Until then, runs are also spent on the size of a change.
 
 
 class Allowance:
@@ -30,7 +31,7 @@ class Allowance:
         self.spent += run.elapsed
         self._spent_on[run.benchmark] += run.elapsed
         first = self._first[run.benchmark]
-        if run.warmup and run.status == "ok":
+        if run.replication < 0 and run.status == "ok":
             self._warming[run.benchmark] += run.elapsed
         elif run.benchmark in self._unpriced:
             first.setdefault(run.variant, run.elapsed)
@@ -50,7 +51,7 @@ class Allowance:
         fit = math.inf
         if self.priced(benchmark) and (cost := self._cost(benchmark)):
             fit = max(self._share(benchmark) // cost, design.min_replications)
-        if min(fit, self.cap) >= FEWEST_TO_PASS:
+        if min(fit, self.cap) >= _FEWEST_FOR_STOPPING_EARLY:
             return None
         return int(min(max(fit, FEWEST_REPLICATIONS, design.builds), self.cap))
 
@@ -60,9 +61,12 @@ class Allowance:
         if design.budget:
             time = self.spent / (design.budget + design.extra_budget)
         else:
-            seconds = STRETCHED_SECONDS if done < FEWEST_TO_STOP else DEFAULT_SECONDS
+            seconds = STRETCHED_SECONDS if done < design.runs_for_a_pass else DEFAULT_SECONDS
             time = self._spent_on[benchmark] / (seconds + design.extra_budget)
         return max(time if done >= _FEWEST_FOR_ONE_INTERVAL else 0.0, done / self.cap)
+
+    def cheap(self, benchmark: str) -> bool:
+        return self._spent_on[benchmark] < _CHEAP_SECONDS
 
     def seconds_left(self, benchmarks: list[str]) -> float:
         """At most how long these can still take."""
@@ -71,7 +75,7 @@ class Allowance:
             return max(design.budget + design.extra_budget - self.spent, 0.0)
         return sum(
             max(
-                max(DEFAULT_SECONDS, FEWEST_TO_STOP * self._cost(name))
+                max(DEFAULT_SECONDS, design.runs_for_a_pass * self._cost(name))
                 + design.extra_budget
                 - self._spent_on[name],
                 0.0,
@@ -95,5 +99,5 @@ class Allowance:
             by_cost = sorted(self._design.benchmarks, key=self._cost)
             for index, name in enumerate(by_cost):
                 self._shares[name] = left / (len(by_cost) - index)
-                left -= min(self._shares[name], FEWEST_TO_STOP * self._cost(name))
+                left -= min(self._shares[name], self._design.runs_for_a_pass * self._cost(name))
         return self._shares[benchmark]

@@ -10,8 +10,7 @@ from harness.model import Verdict, loss_sign
 
 Finding = Literal["ends", "good", "bad", "skipped", "confirmation"]
 _ATTEMPTS = 2  # A step that erred shows as a culprit that is not confirmed.
-# A step stops at `worse` from three quarters of its margin, which is then half the slowdown.
-_STEP_MARGIN = 2 / 3
+_STEP_MARGIN = 0.5  # Of the slowdown: a step then stops on the side of the half that it is on.
 
 
 @dataclass(frozen=True)
@@ -52,8 +51,7 @@ class Bisection:
 
 def loss(comparison: Comparison) -> float:
     """How much worse the candidate is, in the figure that gave the verdict."""
-    change = comparison.evidence.mean if comparison.by_stalls else comparison.change
-    size = change.estimate if change else 0.0
+    size = comparison.change.estimate if comparison.change else 0.0
     return loss_sign(comparison.metric.better) * size
 
 
@@ -90,7 +88,7 @@ def _narrow(
         # The neighbours of a commit that does not build are likely broken too.
         commit = untested[len(untested) // 3 if found.steps[-1].finding == "skipped" else 0]
         result = _like(focus, measure(Trial(found.good, commit, focus, _STEP_MARGIN * size)))
-        finding: Finding = "bad" if loss(result) > size / 2 else "good"
+        finding: Finding = "bad" if loss(result) > _STEP_MARGIN * size else "good"
         if result.change is None:
             finding = "skipped"
             skipped.add(commit)

@@ -6,7 +6,8 @@ from functools import cached_property
 
 from harness.analysis.evidence import Evidence
 from harness.analysis.observations import Observations
-from harness.model import Caveat, Metric, Verdict
+from harness.analysis.patterns import Growth, OddRuns
+from harness.model import RUNS_FOR_A_PASS, Caveat, Metric, Verdict
 from harness.stats.estimate import Estimate
 
 
@@ -28,7 +29,10 @@ class Comparison:
     step: int | None = None  # Of the three that pick a fixed sample's interval.
     regression_ruled_out: bool = False
     gain_ruled_out: bool = False
-    by_stalls: bool = False  # The slow runs, not the interval, gave the verdict.
+    mean_took_over: bool = False  # From the typical run, with which it disagrees.
+    runs: int | None = None  # Of the candidate, where runs can stall.
+    odd_runs: OddRuns | None = None
+    growth: tuple[Growth, ...] = ()
     more_replications: int | None = None
     more_seconds: float | None = None
     caveats: tuple[Caveat, ...] = ()
@@ -44,6 +48,11 @@ class Comparison:
     def evidence(self) -> Evidence:
         """Computed when first asked for, since a verdict alone needs none of it."""
         return self.gather()
+
+    @property
+    def few_runs(self) -> bool:
+        """Is it a pass on so few runs that a stall in one of ten could well have gone unseen?"""
+        return self.regression_ruled_out and (self.runs or RUNS_FOR_A_PASS) < RUNS_FOR_A_PASS
 
     @property
     def needs_more(self) -> bool:

@@ -1,19 +1,25 @@
 """An experiment's outcome, from the referee's standings."""
 
+import math
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
+from harness.analysis.carry_over import CONFIRMED
 from harness.analysis.comparison import Comparison
+from harness.analysis.contest import Contest
 from harness.analysis.outcome import Outcome, Unmatched
 from harness.analysis.ranking import Ranking
 from harness.analysis.referee import Referee
 from harness.analysis.runs import values_of
 from harness.analysis.standings import Standings
-from harness.analysis.typical import FEWEST_TO_STOP
 from harness.model import Caveat, Dependence, Metric, Run, Sample, Verdict
+from harness.names import some
 from harness.units import format_duration, format_setting
+
+_CARRY_OVER = "A run's result depended on which variant ran before it"
 
 
 def conclude(referee: Referee) -> Outcome:
@@ -29,8 +35,12 @@ def conclude(referee: Referee) -> Outcome:
         if ranking := _ranking(standings, found):
             rankings.append(ranking)
     comparisons.sort(key=lambda comparison: not comparison.decides)
-    caveats = list(dict.fromkeys(_limits_reached(referee)))
+    caveats = list(dict.fromkeys(_limits_reached(referee, comparisons)))
     remarks = (each for standings in referee.standings.values() for each in standings.remarks)
+    if led_in := [name for name, each in referee.standings.items() if each.led_in]:
+        where = f" in {some(led_in)}" if any(led_in) else ""
+        remedy = "So each counted run followed an uncounted one of its own variant."
+        caveats.append(Caveat("carry-over", f"{_CARRY_OVER}{where}. {remedy}"))
     caveats += [Caveat("leftovers", remark) for remark in dict.fromkeys(remarks)]
     return Outcome(referee.design.decision, comparisons, unmatched, lone, rankings, caveats)
 
@@ -40,7 +50,9 @@ def _comparisons(referee: Referee, standings: Standings) -> Iterator[Comparison]
         for variant, failed in standings.failures.items():
             yield _without_data(standings, variant, Verdict.FAILED, _failure(failed))
         return
+    running, limit = standings.horizon(referee.family)
     for candidate in standings.variants[1:]:
+        unfinished = candidate in running and standings.counts[candidate] < limit
         contests = [
             standings.contest(subject, standings.baseline, candidate)
             for subject in standings.subjects(candidate)
@@ -55,13 +67,29 @@ def _comparisons(referee: Referee, standings: Standings) -> Iterator[Comparison]
             yield _without_data(standings, candidate, Verdict.FAILED, Caveat("unmatched", why))
         else:
             for contest in contests:
-                yield _in_context(referee, standings, contest.comparison(referee.family))
+                yield _in_context(referee, standings, contest, unfinished=unfinished)
 
 
-def _in_context(referee: Referee, standings: Standings, comparison: Comparison) -> Comparison:
+def _in_context(
+    referee: Referee, standings: Standings, contest: Contest, *, unfinished: bool
+) -> Comparison:
+    comparison = contest.comparison(referee.family, unfinished=unfinished)
+    if comparison.decides and comparison.change and standings.carry_over() < CONFIRMED:
+        remedy = "Further runs will each follow an uncounted one of their own variant."
+        comparison = replace(
+            comparison,
+            verdict=Verdict.INCONCLUSIVE,
+            change=comparison.change.stretched_to(-1, math.inf),
+            regression_ruled_out=False,
+            gain_ruled_out=False,
+            odd_runs=None,
+            more_replications=standings.fixed_count or standings.design.runs_for_a_pass,
+            caveats=(Caveat("carry-over", f"{_CARRY_OVER}, so these runs cannot tell. {remedy}"),),
+        )
     search = standings.search
     dropped = search and search.leader != standings.baseline and search.trailing & search.retired
-    if comparison.needs_more and dropped and comparison.candidate in dropped:
+    unproven = comparison.needs_more or comparison.few_runs
+    if unproven and dropped and comparison.candidate in dropped:
         # The sweep no longer asks about it.
         return replace(comparison, decides=False, more_replications=None, caveats=())
     if not comparison.more_replications:
@@ -85,7 +113,7 @@ def _without_data(
         design.decision.margin,
         paired=design.paired,
         n=(done, done),
-        more_replications=None if caveats else standings.fixed_count or FEWEST_TO_STOP,
+        more_replications=None if caveats else standings.fixed_count or design.runs_for_a_pass,
         caveats=caveats,
         group=standings.benchmark,
     )
@@ -145,8 +173,12 @@ def _ranking(standings: Standings, comparisons: list[Comparison]) -> Ranking | N
     return Ranking(subject.name, subject.metric, ranks, confirmation)
 
 
-def _limits_reached(referee: Referee) -> Iterator[Caveat]:
+def _limits_reached(referee: Referee, comparisons: list[Comparison]) -> Iterator[Caveat]:
     design, allowance = referee.design, referee.allowance
+    verdicts = defaultdict(set)
+    for each in comparisons:
+        if each.decides:
+            verdicts[each.group].add(each.verdict)
     for standings in referee.standings.values():
         if design.replications or not standings.comparable or len(standings.alive) < 2:
             continue
@@ -156,9 +188,14 @@ def _limits_reached(referee: Referee) -> Iterator[Caveat]:
             or not standings.unsettled(referee.family)
         ):
             continue
+        found = verdicts[standings.benchmark]
         goal = "the answer was known"
         if precision := design.decision.precision:
             goal += f" to ±{format_setting(precision)}"
+        elif found == {Verdict.EQUIVALENT}:
+            continue
+        elif Verdict.INCONCLUSIVE not in found:
+            goal = "the size of the change was known well"
         if standings.done >= allowance.cap:
             limit = f"The limit of {allowance.cap:,} replications"
         elif design.budget:

@@ -2,17 +2,37 @@
 
 import math
 from dataclasses import replace
+from enum import IntEnum
 from functools import partial
 
-from harness.analysis import fixed, hosts, intervals
+import numpy as np
+
+from harness.analysis import fixed, hosts, intervals, patterns
 from harness.analysis.comparison import Comparison
-from harness.analysis.evidence import gather
-from harness.analysis.looks import Spending, next_look
+from harness.analysis.looks import Spending, is_sequential_look, next_look
 from harness.analysis.observations import Observations, observations_of
 from harness.analysis.runs import Subject, Track
-from harness.analysis.typical import FEWEST_TO_STOP, Ruling, Typical
-from harness.analysis.verdict import Judgement, Levels, levels_for
+from harness.analysis.typical import TypicalRun, mean_disagrees, mean_interval
+from harness.analysis.unpaired_runs import FEWEST_PAIRS, UnpairedRuns
+from harness.analysis.verdict import Judgement, Levels, judge, levels_for
 from harness.model import Caveat, Decision, Design, Verdict, loss_sign
+
+_DISAGREEMENT = "the typical run does not speak for the total"
+_MEAN = fixed.Choice("mean", mean_interval, _DISAGREEMENT)
+_MEAN_OF_FEW = fixed.Choice("mean", intervals.mean_by_t, _DISAGREEMENT)
+# The mean's interval is wide for a lone stall, and then narrows far sooner than by a square root.
+_MOST_TIMES_AS_MANY = 5
+_SIZE = 0.5  # A change is worth reading once its half-width is this part of it.
+_SMALL = 0.04  # Up to here and twice the margin, that would take four times the verdict's runs.
+_NEARLY = 0.85  # Of the margin. A change that is right on it seldom seems smaller than this.
+
+
+class Need(IntEnum):
+    """What a comparison still needs."""
+
+    NOTHING = 0
+    CANDIDATE = 1  # Only its stalls are in question.
+    PAIRS = 2
 
 
 def decision_for(design: Design, subject: Subject, *, fixed_count: bool) -> Decision:
@@ -21,9 +41,9 @@ def decision_for(design: Design, subject: Subject, *, fixed_count: bool) -> Deci
     if not subject.decides or design.replications or design.builds > 1:
         default = "mean"
     else:
-        default = "geometric" if fixed_count else "typical" if design.paired else "mean"
+        default = "mean" if not design.paired else "geometric" if fixed_count else "typical"
     statistic = decision.statistic_or(default)
-    if statistic == "typical" and not subject.decides:
+    if statistic == "typical" and not (subject.decides and design.paired and design.builds == 1):
         statistic = "mean"
     margin = subject.metric.margin or design.benchmark_margins.get(subject.benchmark)
     return replace(decision, margin=margin or decision.margin, statistic=statistic)
@@ -46,106 +66,175 @@ class Contest:
         self._decision = decision_for(design, subject, fixed_count=spending.fixed_count)
         self._start = self._next = start
         self._pairs: list[int] = []
-        self._typical: Typical | None = None
+        self._typical: TypicalRun | None = None
         if self._decision.statistic == "typical":
-            self._typical = Typical(self._decision, subject.metric.better)
+            self._typical = TypicalRun(self._decision, subject.metric.better)
             self._decision = replace(self._decision, statistic="mean")  # Should a zero come.
-        self._next_precision_check = 0
-        self._settled_at: tuple[int, int] | None = None
+        self._unpaired = UnpairedRuns(self._decision.margin, subject.metric.better)
+        self._loss = 0, 0.0  # With the count that it is for.
+        self._wanted: tuple[object, Need] = (None, Need.PAIRS)
 
     @property
     def n(self) -> int:
         if self._design.paired:
             self._catch_up()
             return len(self._pairs)
-        return max(min(len(self._old), len(self._new)) - self._start, 0)
+        return min(sum(i >= self._start for i in track) for track in (self._old, self._new))
 
     def standing(self, family: int) -> Judgement | None:
-        """The interval's own word with alpha shared for every claim; None between planned looks."""
-        n = self.n
+        """With alpha shared for every claim, and rough bounds; None between looks."""
         strict = self._levels(family).difference
-        if self._typical:
-            return self._typical.rough(Levels(strict, strict))
-        return self._judge(Levels(strict, strict)) if self._at_look(n) else None
+        return self._judge(Levels(strict, strict), rough=True)[0] if self._at_look() else None
 
     def could_be_better(self, family: int) -> bool:
         """Has the candidate not been shown to trail, by however little?"""
-        found = self.standing(family)
-        if found is None and self.n > 1:
-            strict = self._levels(family).difference
-            found = self._judge(Levels(strict, strict))
-        return found is None or not trails(found, self.subject)
+        strict = self._levels(family).difference
+        return self.n < 2 or not trails(self._judge(Levels(strict, strict), rough=True)[0])
+
+    def loss(self) -> float:
+        """How much worse the candidate seems. The typical run or the mean, whichever is worse."""
+        if self._loss[0] != (n := self.n):
+            data, sign = self._observations(), loss_sign(self.subject.metric.better)
+            losses = [sign * self._judge(self._levels(1), rough=True, data=data)[0].change.estimate]
+            if self._typical:
+                losses.append(sign * (data.b.mean() / data.a.mean() - 1))
+            self._loss = n, max(losses)
+        return self._loss[1]
 
     def looks_worse(self) -> bool:
-        found = self.standing(1)
-        sign = loss_sign(self.subject.metric.better)
-        return bool(found and sign * found.change.estimate > self._decision.margin)
+        return not self.n or self.loss() > self._decision.margin
 
-    def worse_by_stalls(self, family: int) -> bool:
-        ruling = self._typical.rule(self._levels(family)) if self.n and self._typical else None
-        return bool(ruling and ruling.by_stalls and ruling.judgement.verdict == Verdict.WORSE)
+    def need(self, family: int, *, cheap: bool) -> Need:
+        """While runs are `cheap`, it asks for more than the bare verdict."""
+        state = self.n, self._runs, family, cheap
+        if self._wanted[0] != state:
+            self._wanted = state, self._need(self._levels(family), cheap=cheap)
+        return self._wanted[1]
 
-    def settled(self, family: int) -> bool:
-        n = self.n
-        if self._settled_at == (n, family):
-            return True
-        if self._typical:
-            ruling = self._typical.rule(self._levels(family))
-            found = ruling.judgement if self._typical.may_stop(ruling) else None
-        else:
-            found = self._judge(self._levels(family)) if self._at_look(n) else None
-        if found and self._answers(found) and self._precise(found, n):
-            self._settled_at = n, family
-        return self._settled_at == (n, family)
-
-    def comparison(self, family: int) -> Comparison:
-        """Needs at least one value a side."""
+    def comparison(self, family: int, *, unfinished: bool = False) -> Comparison:
+        """Needs at least one value a side. An `unfinished` one gets no pass on too few runs."""
         n, data = self.n, self._observations()
-        levels = self._levels(family)
-        if self._typical:
-            result = self._typical_comparison(self._typical, data, levels)
+        found, choice = self._judge(self._levels(family), data=data)
+        missing = self._design.runs_for_a_pass - self._runs
+        unfinished = unfinished or self._unpaired.stalled_at is not None
+        if unfinished and missing > 0 and found.regression_ruled_out and self.subject.decides:
+            wary = found.allowing_for_stalls(
+                1 - (1 - self._decision.confidence) ** (1 / max(self._runs, 1))
+            )
+            found = found if wary.verdict == found.verdict and wary.regression_ruled_out else wary
         else:
-            result = fixed.compare_fixed(data, self._decision, levels, self._levels(family, 1))
+            missing = 0
+        result = fixed.comparison_of(data, self._decision, choice, found, self._levels(family, 1))
+        if self._typical:
+            result = self._as_sequential(result, self._typical, choice, data)
+        if choice.reason == _DISAGREEMENT:
+            odd = patterns.odd_runs(data, result.margin, standard_errors=0)
+            result = replace(result, mean_took_over=True, odd_runs=odd)
+        more = result.more_replications
         caveats = [*result.caveats, *hosts.disagreement(self._old, self._new, result.margin)]
-        if self._design.builds > 1 and result.more_replications:
+        if self._design.builds > 1 and more:
             advice = "Builds are the units here, so more `builds` help more than more replications."
             caveats.append(Caveat("builds", advice))
-            result = replace(result, more_replications=n)
+            more = n
+        if more and not self._spending.fixed_count:
+            more = missing or max(more, self._design.runs_for_a_pass - n)
         units = "replications" if self._design.paired else "runs"
         return replace(
             result,
             units_name="builds" if self._design.builds > 1 else units,
+            n=(result.n[0], result.n[1] + len(self._unpaired.values)),
+            runs=self._runs,
+            more_replications=more,
             caveats=tuple(caveats),
             group=self.subject.benchmark,
         )
 
+    def _as_sequential(
+        self, result: Comparison, typical: TypicalRun, choice: fixed.Choice, data: Observations
+    ) -> Comparison:
+        assert result.change is not None
+        n, more = len(data.a), None
+        if result.more_replications:
+            more = fixed.more_needed(n, result.change, result.margin, inflation=1.1)
+        if choice is _MEAN:
+            return replace(result, more_replications=more and min(more, _MOST_TIMES_AS_MANY * n))
+        after = partial(typical.interval, result.change.level)
+        return replace(result, more_replications=more, interval_after=after)
+
+    @property
+    def _runs(self) -> int:
+        """Of the candidate, in which its stalls had the chance to show."""
+        return self._unpaired.runs_beside(self.n)
+
     def _catch_up(self) -> None:
-        newest = min(next(reversed(self._old)), next(reversed(self._new)))
+        newest = next(reversed(self._new), -1)
         for index in range(self._next, newest + 1):
             if index in self._old and index in self._new:
                 (old_run, old), (new_run, new) = self._old[index], self._new[index]
                 self._pairs.append(index)
-                if not 1e-100 < min(old, new) <= max(old, new) < 1e100:
+                if not 1e-70 < min(old, new) <= max(old, new) < 1e70:  # Squared ratios must fit.
                     self._typical = None
                 if self._typical:
                     self._typical.add(old, new, new_run.position > old_run.position)
+            elif index in self._new and self._typical and self._pairs:
+                self._unpaired.add(self._new[index][1], self._typical.values)
         self._next = max(self._next, newest + 1)
 
     def _levels(self, family: int, later: int = 0) -> Levels:
-        share = 1.0
+        share, n = 1.0, self.n
         if self.subject.decides and not self._typical:
-            share = self._spending.share(self.n, later)
+            share = self._spending.share(n, later)
         return levels_for(self._decision, family if self.subject.decides else 1, share)
 
-    def _at_look(self, n: int) -> bool:
+    def _at_look(self) -> bool:
+        if (n := self.n) < 2 or self._typical:
+            return is_sequential_look(n)
         if not self._design.paired:  # The two get there one after the other.
-            n = len(self._new) if n > 1 and len(self._old) >= len(self._new) else 0
+            old, new = (next(reversed(track)) + 1 for track in (self._old, self._new))
+            n = new if old >= new else 0
         return next_look(self._design, n)[1] == n
 
-    def _judge(self, levels: Levels) -> Judgement:
-        data = self._observations()
-        choice = fixed.choose(data, self._decision.statistic_or("mean"), self._decision.method)
-        return fixed.judge_fixed(data, choice, levels, self._decision.margin)
+    def _judge(
+        self, levels: Levels, *, rough: bool = False, data: Observations | None = None
+    ) -> tuple[Judgement, fixed.Choice]:
+        """The verdict, and which interval gives it."""
+        decision, better = self._decision, self.subject.metric.better
+        if typical := self._typical:
+            choice = fixed.Choice(
+                "typical",
+                lambda _, level: typical.interval(level),
+                "it stays valid however often it is looked at",
+            )
+            found = judge(partial(typical.interval, rough=rough), levels, decision.margin, better)
+            values = typical.values
+            if mean_disagrees(values, found, decision.margin, better):
+                choice = _MEAN
+                found = fixed.judge_fixed(
+                    data or self._observations(), choice, levels, found.margin
+                )
+            return self._unpaired.counted_in(found, values), choice
+        data = data or self._observations()
+        choice = fixed.choose(data, decision.statistic_or("mean"), decision.method)
+        found = fixed.judge_fixed(data, choice, levels, decision.margin)
+        # Where the budget has room for few, the geometric mean stands in for the typical run.
+        stands_in = choice.statistic == "geometric" != self._design.decision.statistic_or("")
+        if stands_in and mean_disagrees(np.array([data.a, data.b]), found, found.margin, better):
+            return fixed.judge_fixed(data, _MEAN_OF_FEW, levels, decision.margin), _MEAN_OF_FEW
+        return found, choice
+
+    def _need(self, levels: Levels, *, cheap: bool) -> Need:
+        design, n = self._design, self.n
+        if not self._at_look():
+            return Need.PAIRS
+        found, _ = self._judge(levels, rough=True)
+        need = Need.NOTHING
+        if found.verdict != Verdict.WORSE and self._runs < design.runs_for_a_pass:
+            alone = self._typical and n >= FEWEST_PAIRS and self._unpaired.stalled_at is None
+            if not alone or design.seeded or design.ranked:
+                return Need.PAIRS
+            need = Need.CANDIDATE
+        enough = self._answers(found) and self._suffices(self._judge(levels)[0], cheap=cheap)
+        return need if enough else Need.PAIRS
 
     def _answers(self, found: Judgement) -> bool:
         one_side = self._decision.one_side_answered(
@@ -153,16 +242,25 @@ class Contest:
         )
         return found.verdict != Verdict.INCONCLUSIVE or one_side
 
-    def _precise(self, found: Judgement, n: int) -> bool:
-        if self._decision.precision is None:
+    def _suffices(self, found: Judgement, *, cheap: bool) -> bool:
+        decision, change = self._decision, found.change
+        if not self._answers(found) or change.half_width > (decision.precision or math.inf):
+            return False
+        if cheap and found.regression_ruled_out:
+            growing = patterns.growth(self._observations(), decision.margin)
+            if [each.variant for each in growing] == [self._variants[1]]:
+                return False  # More runs may well take it beyond the margin.
+        size = abs(change.estimate)
+        if found.verdict not in (Verdict.BETTER, Verdict.WORSE) or math.isinf(size):
             return True
-        change = found.change
-        if self._typical:
-            if n < self._next_precision_check:  # The exact interval reads every pair.
-                return False
-            self._next_precision_check = math.ceil(n * 1.1)
-            change = self._typical.interval(change.level)
-        return change.half_width <= self._decision.precision
+        if cheap and size > min(_SMALL, 2 * decision.margin) and change.half_width > _SIZE * size:
+            return False
+        if found.verdict == Verdict.BETTER and decision.alternative == "worse":
+            return True
+        # A change that seems to lie inside the margin is measured on, towards `equivalent`.
+        if size < _NEARLY * decision.margin and self.n < self._design.runs_for_a_pass:
+            return False
+        return size + change.half_width / 2 >= decision.margin * (1 - 1e-9)
 
     def _observations(self) -> Observations:
         if self._design.paired:
@@ -171,7 +269,7 @@ class Contest:
             # The baseline may have run on beside other candidates, in other conditions.
             end = math.inf
             if not self._spending.fixed_count:
-                end = next_look(self._design, len(self._new))[1]
+                end = next_look(self._design, next(reversed(self._new)) + 1)[1]
             old, new = (
                 {i: entry for i, entry in track.items() if self._start <= i < end}
                 for track in (self._old, self._new)
@@ -180,44 +278,6 @@ class Contest:
             self._design, self.subject, dict(zip(self._variants, (old, new), strict=True))
         )
 
-    def _typical_comparison(self, rule: Typical, data: Observations, levels: Levels) -> Comparison:
-        ruling = rule.rule(levels, exact=True)
-        found, n = ruling.judgement, rule.n
-        return Comparison(
-            self.subject.name,
-            self.subject.metric,
-            *self._variants,
-            found.verdict,
-            self._decision.margin,
-            paired=True,
-            n=(n, n),
-            change=found.change,
-            statistic="typical",
-            reason="it stays valid however often it is looked at",
-            regression_ruled_out=found.regression_ruled_out,
-            gain_ruled_out=found.gain_ruled_out,
-            by_stalls=ruling.by_stalls,
-            more_replications=_more_after(ruling, data, self._decision.margin, coarse=rule.coarse),
-            caveats=(ruling.note,) if ruling.note else (),
-            observations=data,
-            gather=partial(gather, data, self._decision),
-            interval_after=partial(rule.interval_after, found.change.level),
-        )
 
-
-def _more_after(ruling: Ruling, data: Observations, margin: float, *, coarse: bool) -> int | None:
-    found, n = ruling.judgement, len(data.a)
-    if found.verdict != Verdict.INCONCLUSIVE:
-        return None
-    more = 0
-    if not ruling.note:
-        # The bets take longer to learn noise that comes in steps.
-        more = fixed.more_needed(n, found.change, margin, inflation=1.5 if coarse else 1.0)
-    elif ruling.note.code != "few":  # The mean holds up the verdict.
-        more = max(fixed.more_needed(n, intervals.mean_by_t(data, found.change.level), margin), n)
-        more = min(more, 10 * n) if ruling.note.code == "stalls" else more
-    return max(more, FEWEST_TO_STOP - n)
-
-
-def trails(found: Judgement, subject: Subject) -> bool:
-    return found.change.low > 0 if subject.metric.better == "lower" else found.change.high < 0
+def trails(found: Judgement) -> bool:
+    return found.change.low > 0 if found.better == "lower" else found.change.high < 0

@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from harness.analysis import assumptions, intervals
+from harness.analysis import assumptions, intervals, patterns
 from harness.analysis.comparison import Comparison
 from harness.analysis.evidence import gather
 from harness.analysis.observations import Observations
@@ -61,29 +61,33 @@ def judge_fixed(data: Observations, choice: Choice, levels: Levels, margin: floa
         return found
     # The bootstrap knows only the outliers that it has seen, so t must rule out as much.
     t = judge(partial(intervals.mean_by_t, data), levels, margin, better)
-    no_regression = found.regression_ruled_out and t.regression_ruled_out
-    no_gain = found.gain_ruled_out and t.gain_ruled_out
-    if (no_regression, no_gain) == (found.regression_ruled_out, found.gain_ruled_out):
+    if t.regression_ruled_out >= found.regression_ruled_out and (
+        t.gain_ruled_out >= found.gain_ruled_out
+    ):
         return found
     # Paired workloads of very different sizes defeat t on differences, but not on their ratios.
     if data.paired and data.positive and found.verdict in (Verdict.BETTER, Verdict.WORSE):
         ratios = judge(partial(intervals.geometric_by_t, data), levels, margin, better)
         if ratios.verdict == found.verdict:
             return found
-    shown = t.change if t.verdict == Verdict.INCONCLUSIVE else found.change
-    return Judgement(Verdict.INCONCLUSIVE, shown, no_regression, no_gain)
+    both = found.change.stretched_to(t.change.low, t.change.high)
+    return Judgement(replace(both, method="bootstrap and t"), margin, better)
 
 
-def compare_fixed(
-    data: Observations, decision: Decision, levels: Levels, next_levels: Levels | None = None
-) -> Comparison:
-    """`next_levels` are those of a further look at more values, where it gets less of alpha."""
+def compare_fixed(data: Observations, decision: Decision, levels: Levels) -> Comparison:
     choice = choose(data, decision.statistic_or("mean"), decision.method)
     found = judge_fixed(data, choice, levels, decision.margin)
+    return comparison_of(data, decision, choice, found, levels)
+
+
+def comparison_of(
+    data: Observations, decision: Decision, choice: Choice, found: Judgement, next_levels: Levels
+) -> Comparison:
+    """`next_levels` are those of a further look at more values, where it gets less of alpha."""
     more = None
     caveats = []
     if found.verdict == Verdict.INCONCLUSIVE:
-        more = _more(data, choice, found.change, decision.margin, next_levels or levels)
+        more = _more(data, choice, found.change, decision.margin, next_levels)
         if choice.step == 3:
             advice = "A few extreme values rule the mean. If they should count for less, use"
             robust = "geometric" if data.paired and data.positive else "median"
@@ -92,6 +96,10 @@ def compare_fixed(
     def interval_after(n: int) -> Estimate:
         return choice.interval(data.first(n), found.change.level)
 
+    decides, exact = data.baseline.decides, data.candidate.dependence == Dependence.EXACT
+    odd = None
+    if decides and choice.statistic == "mean":
+        odd = patterns.odd_runs(data, decision.margin, standard_errors=2)
     return Comparison(
         data.baseline.benchmark,
         data.baseline.metric,
@@ -99,7 +107,7 @@ def compare_fixed(
         data.candidate.variant,
         found.verdict,
         decision.margin,
-        decides=data.baseline.decides,
+        decides=decides,
         paired=data.paired,
         n=(data.baseline.n, data.candidate.n),
         units_name="pairs" if data.paired else "values",
@@ -109,6 +117,9 @@ def compare_fixed(
         step=choice.step,
         regression_ruled_out=found.regression_ruled_out,
         gain_ruled_out=found.gain_ruled_out,
+        runs=None if exact else data.candidate.n,
+        odd_runs=odd,
+        growth=tuple(patterns.growth(data, decision.margin)) if decides else (),
         more_replications=more,
         caveats=tuple(caveats),
         observations=data,

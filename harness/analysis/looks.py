@@ -5,17 +5,22 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import count
 
-from harness.analysis.typical import FEWEST_TO_STOP
 from harness.model import Design
 
-_GROWTH = 1.5
+_GROWTH = 1.5  # Each look costs alpha, and each run past the answer costs time.
+_DENSE_LOOKS = 100
+
+
+def is_sequential_look(n: int) -> bool:
+    """An interval that is always valid still reads every pair, so many get a look per 1% more."""
+    return n > 1 and n % (1 + n // _DENSE_LOOKS) == 0
 
 
 def planned_looks(design: Design) -> Iterator[int]:
     """Replication counts, each a whole number of rounds through the builds."""
     look = 0
     for index in count():
-        wanted = max(FEWEST_TO_STOP * _GROWTH**index, look + 1)
+        wanted = max(design.runs_for_a_pass * _GROWTH**index, look + 1)
         look = design.builds * math.ceil(wanted / design.builds)
         yield look
 

@@ -32,7 +32,8 @@ def progress_of(referee: Referee, *, with_interval: bool = True) -> Progress:
         (candidate, each.contest(subject, each.baseline, candidate))
         for each, variants in running
         if with_interval and each.comparable and allowance.priced(each.benchmark)
-        for candidate in variants[1:]
+        for candidate in variants
+        if candidate != each.baseline
         for subject in each.subjects(candidate)
         if subject.decides
     )

@@ -2,8 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import islice
-from statistics import median
 
 from harness.analysis.comparison import Comparison
 from harness.analysis.contest import Contest, trails
@@ -12,8 +10,7 @@ from harness.model import Metric, loss_sign
 from harness.stats.estimate import Estimate
 
 SEARCH_SHARE = 0.75  # Of the budget. The rest is kept for confirming the winner.
-_RECENT = 200
-_STEADY_AFTER = 8
+_STEADY_AFTER = 8  # Replications. From then on, the leader is picked only once in so many.
 
 
 @dataclass(frozen=True)
@@ -40,28 +37,34 @@ class Search:
     """
 
     def __init__(
-        self, subject: Subject, tracks: dict[str, Track], contest: Callable[[str, str], Contest]
+        self,
+        subject: Subject,
+        tracks: dict[str, Track],
+        contest: Callable[[str, str], Contest],
+        margin: float,
     ) -> None:
         self.subject, self._tracks, self._contest = subject, tracks, contest
+        self._margin = margin
         self.leader = ""
         self.retired: set[str] = set()
         self.trailing: set[str] = set()
         self.ended_at: int | None = None
-        self._disqualified: set[str] = set()
 
     def update(
         self, variants: Sequence[str], done: int, settled: Callable[[str], bool], *, last: bool
     ) -> None:
         """After a replication. `settled` says if a variant has its verdict on the baseline."""
-        running = [name for name in variants if name not in self.retired] or [variants[0]]
-        if done <= _STEADY_AFTER or done % _STEADY_AFTER == 0 or last or self.leader not in running:
-            fit = [name for name in running if name not in self.trailing] or running
-            self.leader = min(fit, key=lambda name: self._cost(variants[0], name))
+        steady = done > _STEADY_AFTER and done % _STEADY_AFTER and self.ended_at is None
+        if not steady or last or self.leader not in variants:
+            self._pick_leader(variants)
+        if self.ended_at is not None:
+            return
+        running = [name for name in variants if name not in self.retired]
         for rival in running:
             if rival == self.leader:
                 continue
             found = self._contest(self.leader, rival).standing(len(variants) - 1)
-            if found and trails(found, self.subject):
+            if found and trails(found):
                 self.trailing.add(rival)
             beaten = rival in self.trailing or (found and found.gain_ruled_out)
             # One that trails another candidate, and is no regression, needs no verdict.
@@ -74,11 +77,19 @@ class Search:
         if last or self.retired >= set(running) - {self.leader}:
             self.ended_at = done
 
-    def disqualify_leader(self) -> None:
-        """Its stalls have come to light, so all that it beat are back in the running."""
-        self._disqualified.add(self.leader)
-        self.retired, self.trailing = set(self._disqualified), set(self._disqualified)
-        self.ended_at = None
+    def _pick_leader(self, variants: Sequence[str]) -> None:
+        """Those that were dropped count too, since the leader's slow runs may show only later."""
+        costs = {name: self._cost(variants[0], name) for name in variants}
+        running = [name for name in variants if name not in self.retired | self.trailing]
+        leader = self.leader
+        if self.ended_at is None or leader not in variants:
+            leader = min(running or variants, key=costs.__getitem__)
+        best = min(variants, key=costs.__getitem__)
+        if costs[best] < costs[leader] - self._margin or leader in self.retired:
+            leader, self.retired, self.trailing, self.ended_at = best, set(), set(), None
+        elif leader != self.leader:
+            self.ended_at = None
+        self.leader = leader
 
     def rank(self, baseline: str, changes: dict[str, Estimate]) -> tuple[Rank, ...]:
         """`changes` has each candidate that did not fail."""
@@ -97,6 +108,4 @@ class Search:
         )
 
     def _cost(self, baseline: str, variant: str) -> float:
-        old, new = self._tracks[baseline], self._tracks[variant]
-        recent = [new[i][1] - old[i][1] for i in islice(reversed(new), _RECENT) if i in old]
-        return median(recent or [0.0]) * loss_sign(self.subject.metric.better)
+        return 0.0 if variant == baseline else self._contest(baseline, variant).loss()

@@ -32,12 +32,19 @@ class Tracks:
 
     def __init__(self, design: Design) -> None:
         self._design = design
+        self.led_in: set[str] = set()  # The benchmarks whose runs have lead-ins.
         self._by_name: dict[tuple[str, str, str], dict[str, Track]] = {}
         self.by_benchmark: dict[str, dict[Subject, dict[str, Track]]] = {
             benchmark: {} for benchmark in design.benchmarks
         }
 
     def add(self, run: Run) -> None:
+        if run.lead_in and run.benchmark not in self.led_in:
+            # What came before measured each variant in the other's wake, and no longer counts.
+            self.led_in.add(run.benchmark)
+            for tracks in self.by_benchmark[run.benchmark].values():
+                for track in tracks.values():
+                    track.clear()
         if run.warmup or run.status != "ok":
             return
         for inner, metric, value in figures(run):
@@ -53,7 +60,11 @@ def tracks_of(design: Design, runs: Iterable[Run]) -> dict[Subject, dict[str, Tr
     tracks = Tracks(design)
     for run in runs:
         tracks.add(run)
-    return {key: found for each in tracks.by_benchmark.values() for key, found in each.items()}
+    return {
+        subject: {variant: track for variant, track in by_variant.items() if track}
+        for each in tracks.by_benchmark.values()
+        for subject, by_variant in each.items()
+    }
 
 
 def figures(run: Run) -> Iterator[tuple[str, str, float]]:

@@ -9,7 +9,7 @@ from harness.analysis.outcome import Outcome
 from harness.analysis.plan import DEFAULT_POWER
 from harness.analysis.score import Scoring, System, score_system
 from harness.analysis.score_cases import Cases
-from harness.analysis.verdict import levels_for, verdict_of
+from harness.analysis.verdict import Judgement, levels_for
 from harness.errors import UsageError
 from harness.model import Caveat, Decision, Metric, Verdict
 from harness.stats import classifiers, proportions, sample_size
@@ -97,7 +97,10 @@ def _by_errors(a: System, b: System, level: float, margin: float, decides: bool)
     difference = proportions.paired_difference_interval(only_a, only_b, n, level)
     ratio = proportions.paired_ratio_interval(both, only_a, only_b, level)
     change = Estimate(ratio.estimate - 1, ratio.low - 1, ratio.high - 1, level, ratio.method)
-    verdict, rates = verdict_of(change, margin, "lower"), ((both + only_a) / n, (both + only_b) / n)
+    verdict, rates = (
+        Judgement(change, margin, "lower").verdict,
+        ((both + only_a) / n, (both + only_b) / n),
+    )
     more = _more_cases(verdict, difference, margin * rates[0], n)
     return Matchup(
         *(a.name, b.name, ERROR_RATE, decides, verdict, rates, difference, change, more),
@@ -118,7 +121,10 @@ def _by_area(a: System, b: System, cases: Cases, level: float, scoring: Scoring)
 
     ends = share(difference.high), share(difference.low)
     change = Estimate(share(difference.estimate), *ends, level, difference.method)
-    verdict, areas = verdict_of(change, scoring.margin, "lower"), (a.area.estimate, b.area.estimate)
+    verdict, areas = (
+        Judgement(change, scoring.margin, "lower").verdict,
+        (a.area.estimate, b.area.estimate),
+    )
     more = _more_cases(verdict, difference, scoring.margin * misranked, len(positive))
     decides = scoring.threshold is None
     return Matchup(a.name, b.name, AREA, decides, verdict, areas, difference, change, more)

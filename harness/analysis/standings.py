@@ -8,7 +8,8 @@ from functools import partial
 import numpy as np
 
 from harness.analysis.allowance import Allowance
-from harness.analysis.contest import Contest
+from harness.analysis.carry_over import CONFIRMED, SUSPECTED, RunOrder
+from harness.analysis.contest import Contest, Need, decision_for
 from harness.analysis.looks import Spending, next_look
 from harness.analysis.ranking import SEARCH_SHARE, Search
 from harness.analysis.runs import Subject, Track, values_of
@@ -16,6 +17,8 @@ from harness.model import Design, Run
 from harness.stats.means import mean_interval, moments
 
 _LONE_REPLICATIONS = 30
+# Carry-over is also looked for before stopping. These save the runs that would not count.
+_CARRY_OVER_LOOKS = (12, 16, 20, 24, 48, 96, 192)
 
 
 class Standings:
@@ -36,6 +39,9 @@ class Standings:
         self.counts: Counter[str] = Counter()  # By variant: one more than its last replication.
         self.search: Search | None = None
         self._targets = [each[benchmark] for each in design.extensions if benchmark in each]
+        self.led_in = False  # Has a run had a lead-in? Only runs from then on count.
+        self._order = RunOrder(paired=design.paired)
+        self._carry_over = 0, 1.0  # How many steps were tested, and the p-value.
         self._contests: dict[tuple[Subject, str, str, int], Contest] = {}
 
     @property
@@ -56,6 +62,9 @@ class Standings:
 
     def note(self, runs: Sequence[Run], family: int) -> None:
         """Call it with each replication, once its figures are in the tracks."""
+        if not self.led_in and any(run.lead_in for run in runs):
+            self.led_in, self.search, self._contests = True, None, {}
+        self._order.add(runs)
         for run in runs:
             if run.status != "ok":
                 self.failures.setdefault(run.variant, run)
@@ -65,6 +74,27 @@ class Standings:
                 self.counts[run.variant] = run.replication + 1
         if self.design.ranked and self._allowance.priced(self.benchmark) and not self.fixed_count:
             self._search_on(family)
+
+    @property
+    def needs_lead_ins(self) -> bool:
+        """Is each run to follow an uncounted one of its own variant? It stays so once it is."""
+        if not self.led_in and self.done in _CARRY_OVER_LOOKS:
+            self.carry_over()
+        return self.led_in or self._carry_over[1] < CONFIRMED
+
+    def carry_over(self) -> float:
+        """The p-value for runs that pay for the one before them, among those that count."""
+        if self.led_in or not self.comparable:
+            return 1.0
+        tested, p = self._carry_over
+        if tested < len(self._order.steps) and p >= CONFIRMED:
+            found = [
+                self._order.p_value(tracks, self._margin(s))
+                for s, tracks in self.tracks.items()
+                if s.decides
+            ]
+            self._carry_over = len(self._order.steps), min(found, default=1.0) * max(len(found), 1)
+        return self._carry_over[1]
 
     def subjects(self, candidate: str) -> Iterator[Subject]:
         """Those that both the baseline and this candidate have."""
@@ -85,7 +115,9 @@ class Standings:
         """On the first deciding figure that every living variant has."""
         for subject, tracks in self.tracks.items():
             if subject.decides and len(self.alive) > 2 and all(v in tracks for v in self.alive):
-                return Search(subject, tracks, partial(self.contest, subject))
+                return Search(
+                    subject, tracks, partial(self.contest, subject), self._margin(subject)
+                )
         return None
 
     def confirmation(self) -> Contest | None:
@@ -120,12 +152,27 @@ class Standings:
         done = self.done if self.design.paired else self.done - self._mid_stage()
         return self._allowance.used(self.benchmark, done) >= 1
 
-    def settled(self, candidate: str, family: int) -> bool:
-        return all(
-            self.contest(subject, self.baseline, candidate).settled(family)
+    def need(self, candidate: str, family: int) -> Need:
+        needs = (
+            self.contest(subject, self.baseline, candidate).need(family, cheap=self._cheap)
             for subject in self.subjects(candidate)
             if subject.decides
         )
+        most = Need.NOTHING
+        for need in needs:
+            if (most := max(most, need)) == Need.PAIRS:
+                break
+        return most
+
+    def settled(self, candidate: str, family: int) -> bool:
+        return self.need(candidate, family) == Need.NOTHING
+
+    @property
+    def _cheap(self) -> bool:
+        return self._allowance.cheap(self.benchmark)
+
+    def _margin(self, subject: Subject) -> float:
+        return decision_for(self.design, subject, fixed_count=False).margin
 
     def _behind(self, count: int) -> bool:
         if self.design.paired:
@@ -149,11 +196,15 @@ class Standings:
             running = [name for name in candidates if name not in search.retired]
         elif search:
             fresh = self.confirmation()
-            known = not fresh or (fresh.settled(1) and self.settled(search.leader, family))
+            known = not fresh or (
+                not fresh.need(1, cheap=self._cheap) and self.settled(search.leader, family)
+            )
             running = [] if known else [search.leader]
         else:
             running = [name for name in candidates if not self.settled(name, family)]
-        return (self.baseline, *running) if running else ()
+        if running and (search or any(self.need(name, family) == Need.PAIRS for name in running)):
+            return (self.baseline, *running)
+        return self.alive if self.carry_over() < SUSPECTED else tuple(running)
 
     def _imprecise(self) -> tuple[str, ...]:
         """Variants with nothing to be compared to run for a fair summary, or to the precision."""
@@ -177,14 +228,9 @@ class Standings:
         self.search = self.search or self.new_search()
         if not (search := self.search) or not self.alive or self._mid_stage():
             return
-        if search.leader in self.alive[1:]:
-            against_baseline = self.contest(search.subject, self.baseline, search.leader)
-            if against_baseline.worse_by_stalls(family):
-                search.disqualify_leader()
-        if search.ended_at is None:
-            search.update(
-                self.alive,
-                self.done,
-                lambda name: name == self.baseline or self.settled(name, family),
-                last=self._allowance.used(self.benchmark, self.done) >= SEARCH_SHARE,
-            )
+        search.update(
+            self.alive,
+            self.done,
+            lambda name: name == self.baseline or self.settled(name, family),
+            last=self._allowance.used(self.benchmark, self.done) >= SEARCH_SHARE,
+        )

@@ -1,12 +1,13 @@
 """From an interval for the change, and the margin, to a verdict."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from harness.model import Decision, Direction, Verdict
 from harness.stats.estimate import Estimate
 
 IntervalAt = Callable[[float], Estimate]  # The change's interval at a two-sided level.
+_ROUNDING = 1e-12  # A change of exactly the margin must not slip inside it in floating point.
 
 
 @dataclass(frozen=True)
@@ -19,10 +20,40 @@ class Levels:
 
 @dataclass(frozen=True)
 class Judgement:
-    verdict: Verdict
+    """All of it follows from `change`, so that no report can contradict itself."""
+
     change: Estimate
-    regression_ruled_out: bool
-    gain_ruled_out: bool
+    margin: float
+    better: Direction
+
+    @property
+    def regression_ruled_out(self) -> bool:
+        return self._rules_out(rise=self.better == "lower")
+
+    @property
+    def gain_ruled_out(self) -> bool:
+        return self._rules_out(rise=self.better == "higher")
+
+    @property
+    def verdict(self) -> Verdict:
+        if self.regression_ruled_out and self.gain_ruled_out:
+            return Verdict.EQUIVALENT
+        if self.change.low > 0 or self.change.high < 0:
+            gain = (self.change.low > 0) == (self.better == "higher")
+            return Verdict.BETTER if gain else Verdict.WORSE
+        return Verdict.INCONCLUSIVE
+
+    def allowing_for_stalls(self, share: float) -> "Judgement":
+        """With room in the interval for this share of runs to take twice as long."""
+        low, high = self.change.low, self.change.high
+        if self.better == "lower":
+            high += share * abs(1 + high)
+        else:
+            low -= share / (1 + share) * abs(1 + low)
+        return replace(self, change=replace(self.change, low=low, high=high))
+
+    def _rules_out(self, *, rise: bool) -> bool:
+        return (self.change.high if rise else -self.change.low) < self.margin - _ROUNDING
 
 
 def levels_for(decision: Decision, family: int = 1, share: float = 1.0) -> Levels:
@@ -31,20 +62,13 @@ def levels_for(decision: Decision, family: int = 1, share: float = 1.0) -> Level
     return Levels(*(round(1 - max(alpha / size, 1e-14), 15) for size in (1, max(family, 1))))
 
 
-def verdict_of(change: Estimate, margin: float, better: Direction) -> Verdict:
-    if -margin < change.low and change.high < margin:
-        return Verdict.EQUIVALENT
-    if change.low > 0 or change.high < 0:
-        return Verdict.BETTER if (change.low > 0) == (better == "higher") else Verdict.WORSE
-    return Verdict.INCONCLUSIVE
-
-
 def judge(interval_at: IntervalAt, levels: Levels, margin: float, better: Direction) -> Judgement:
-    """The verdict, with the interval that it follows from."""
     change = interval_at(levels.equivalence)
-    no_rise, no_fall = change.high < margin, change.low > -margin
-    no_regression, no_gain = (no_rise, no_fall) if better == "lower" else (no_fall, no_rise)
-    claims_no_difference = no_regression and (no_gain or change.holds(0))
-    if levels.difference != levels.equivalence and not claims_no_difference:
-        change = interval_at(levels.difference)
-    return Judgement(verdict_of(change, margin, better), change, no_regression, no_gain)
+    found = Judgement(change.stretched_to(change.estimate), margin, better)
+    if levels.difference == levels.equivalence or found.verdict not in ("better", "worse"):
+        return found
+    strict = interval_at(levels.difference).stretched_to(change.estimate)
+    if found.regression_ruled_out and strict.holds(0):
+        # The gain is not shown, but a regression stays ruled out.
+        strict = found.change.stretched_to(0.0)
+    return Judgement(strict, margin, better)

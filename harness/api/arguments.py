@@ -5,18 +5,11 @@ from collections.abc import Iterable
 from numbers import Real
 from typing import TypeVar
 
-from harness.errors import UsageError, did_you_mean
+from harness.errors import UsageError
 
 T = TypeVar("T", bound=str)
 _COUNT = r"(\d{1,18}|\d{1,3}(?:,\d{3}){1,5})"
 _COUNTS = re.compile(rf"{_COUNT} *(?:/|of|in) *{_COUNT}")
-
-
-def one_of(value: str, choices: Iterable[T], what: str) -> T:
-    for choice in (choices := list(choices)):
-        if choice == value:
-            return choice
-    raise UsageError(f"unknown {what} '{value}'; {did_you_mean(str(value), choices)}")
 
 
 def at_least(least: int, value: int, name: str) -> int:

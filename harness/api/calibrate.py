@@ -8,26 +8,23 @@ from typing import Any
 
 import numpy as np
 
-from harness import store
+from harness import settings, store
 from harness.analysis.allowance import DEFAULT_SECONDS
 from harness.analysis.calibration import Calibration, Replay, score_gate
 from harness.analysis.contest import decision_for
 from harness.analysis.runs import tracks_of
 from harness.api.arguments import at_least
-from harness.api.decision import take_decision
 from harness.api.presentable import Presentable
 from harness.api.run import new_folder, results_of, start
 from harness.api.sitting import Sitting
 from harness.api.sources import experiment_folder
 from harness.api.specs import Given, Target
-from harness.api.stored import redecided
 from harness.errors import HarnessError, UsageError
 from harness.measure.replay import replay
 from harness.measure.session import Watcher
 from harness.model import Design
 from harness.report.document import Document
 from harness.report.pages.calibrate import page
-from harness.spec import fields
 from harness.spec.overrides import baseline_alone, overlaid
 from harness.units import parse_duration
 
@@ -65,7 +62,7 @@ def calibrate(
     may spend on one benchmark, and `replications` is how many pairs of runs to record.
     """
     watcher, trials = watcher or Watcher(), at_least(10, trials, "trials")
-    decision = take_decision(options)
+    decision = settings.take(options, settings.DECIDING)
     seconds = None if budget is None else parse_duration(budget)
     is_path = isinstance(target, PathLike) or (isinstance(target, str) and " " not in target)
     folder = experiment_folder(str(target)) if is_path else None
@@ -74,7 +71,7 @@ def calibrate(
         seconds = seconds or given.workload(options).design.budget
         folder = _record(given, options | decision, seconds, replications, out, watcher)
     experiment, runs = store.load(folder)
-    stored = redecided(experiment.design, decision)
+    stored = settings.redecided(experiment.design, decision)
     subject, tracks = next(each for each in tracks_of(stored, runs).items() if each[0].decides)
     tape = [(value, run.elapsed) for run, value in tracks[stored.variants[0]].values()]
     if len(tape) < _FEWEST_RECORDED or min(value for value, _ in tape) <= 0:
@@ -131,7 +128,7 @@ def _record(
     # No interval is ever this narrow, so the time or the count ends it.
     limits: dict[str, Any] = {"precision": 1e-12, "budget": min(seconds or 60, RECORDING_SECONDS)}
     limits |= {"min_replications": _FEWEST_RECORDED, "max_replications": _MOST_RECORDED}
-    pairs = fields.replications(replications)
+    pairs = settings.take({"replications": replications})["replications"]
     limits["replications"] = max(2 * pairs, _FEWEST_RECORDED) if pairs else "auto"
     out = out or new_folder(results_of(f"calibrate-{given.name(workload)}"))
     watcher.announce(f"recording the noise of {workload.jobs[0].variant}")

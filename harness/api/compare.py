@@ -7,17 +7,17 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
 
+from harness import settings
 from harness.analysis import matching
 from harness.analysis.outcome import Outcome
 from harness.analysis.rates import Counts, compare_counts
 from harness.analysis.verdict import levels_for
-from harness.api.arguments import counts_in, listed, one_of
-from harness.api.decision import take_decision
+from harness.api.arguments import counts_in, listed
 from harness.api.result import Result
 from harness.api.sources import as_values, experiment_folder, load
 from harness.errors import UsageError
-from harness.model import Decision, Dependence, Metric, Sample
-from harness.names import distinct
+from harness.model import Decision, Dependence, Design, Metric, Sample
+from harness.names import distinct, one_of
 from harness.readers.options import TableOptions
 from harness.readers.source import Origin, Source
 from harness.report.context import Context
@@ -50,9 +50,8 @@ def compare(
     (margin, confidence, alternative, statistic, method, fail_on) and those for tables (better,
     unit, value, variant, benchmark, pair, decimal, delimiter, header, skip_lines).
     """
-    changes = take_decision(options)
-    for keyword in options:
-        one_of(keyword, [*vars(Decision()), *vars(TableOptions())], "keyword")
+    changes = settings.take(options, settings.DECIDING)
+    settings.refuse_others(options, [*settings.DECIDING, *vars(TableOptions())])
     table = TableOptions(**options)
     names, sources = _named(sources)
     lone_path = len(sources) == 1 and _is_path(sources[0]) and against is None
@@ -60,9 +59,7 @@ def compare(
         from harness.api.stored import reanalyse
 
         return reanalyse(folder, changes, paired=paired, baseline=baseline, metric=listed(metric))
-    decision = Decision(**changes)
-    if decision.statistic == "typical":
-        raise UsageError("'typical' needs the shuffled pairs of `harness run`; use median here")
+    decision = settings.applied(Design(tuple(names), 0, paired=False), changes).decision
     if counts := _all_counts(sources):
         return _compare_counts(counts, names, table, decision)
     found = [

@@ -8,11 +8,12 @@ import numpy as np
 from harness.analysis import describe as analysis
 from harness.analysis.describe import Description, Descriptions
 from harness.analysis.describe_request import METHODS, Request, statistic_named
-from harness.api.arguments import at_least, listed, one_of
+from harness.api.arguments import at_least, listed
 from harness.api.describe_inputs import Inputs, gather, mean_and_sd
 from harness.api.presentable import Presentable
 from harness.errors import UsageError
 from harness.model import Metric, Sample
+from harness.names import one_of
 from harness.report.document import Document
 from harness.report.pages.describe import page
 from harness.stats.estimate import Sides

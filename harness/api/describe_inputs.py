@@ -8,11 +8,11 @@ from os import PathLike
 from os.path import lexists
 from typing import Any
 
-from harness.api.arguments import counts_in, listed, one_of
+from harness.api.arguments import counts_in, listed
 from harness.api.sources import as_values, load
 from harness.errors import UsageError
 from harness.model import Caveat, Metric, Sample
-from harness.names import matching
+from harness.names import matching, one_of
 from harness.readers.options import TableOptions
 from harness.units import base_unit, parse_quantity
 

@@ -14,12 +14,12 @@ from harness.analysis.history.from_table import Timing
 from harness.analysis.history.nights import Record
 from harness.analysis.history.timelines import Timeline, with_baseline
 from harness.analysis.history.trends import Series, Settings, Trends, analyse
-from harness.api.arguments import at_least, listed, one_of
+from harness.api.arguments import at_least, listed
 from harness.api.presentable import Presentable
 from harness.api.sources import as_values
 from harness.errors import UsageError
 from harness.model import Caveat, Metric, Sample
-from harness.names import matching
+from harness.names import matching, one_of
 from harness.readers import headings
 from harness.readers.options import Column, TableOptions
 from harness.report.document import Document

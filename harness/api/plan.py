@@ -9,12 +9,13 @@ from harness.analysis import plan as analysis
 from harness.analysis.describe_request import quantile_of, statistic_named
 from harness.analysis.plan import Basis, Plan, Question, Size
 from harness.analysis.plan_pilot import DEFAULT_ACCURACY, from_pilot
-from harness.api.arguments import at_least, counts_in, one_of
+from harness.api.arguments import at_least, counts_in
 from harness.api.describe_inputs import gather, mean_and_sd
 from harness.api.presentable import Presentable
 from harness.api.sources import experiment_folder
 from harness.errors import UsageError
 from harness.model import Decision
+from harness.names import one_of
 from harness.report.document import Document
 from harness.report.pages.plan import page
 from harness.stats.estimate import Sides

@@ -6,8 +6,8 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from harness.api.arguments import one_of
 from harness.errors import UsageError
+from harness.names import one_of
 from harness.report import json_report, terminal
 from harness.report.document import Document
 

@@ -6,19 +6,18 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from harness import store
+from harness import settings, store
 from harness.analysis.extension import extended
 from harness.analysis.referee import Referee
 from harness.api.arguments import at_least
-from harness.api.decision import only_decision
 from harness.api.result import Result
 from harness.api.sitting import Sitting
 from harness.api.sources import experiment_folder
-from harness.api.stored import redecided, result_of
+from harness.api.stored import result_of
 from harness.errors import UsageError
 from harness.measure.schedule import Schedule
 from harness.measure.session import Watcher
-from harness.model import Experiment
+from harness.model import RUNS_FOR_A_PASS, Experiment
 from harness.spec.source import SpecSource, read_spec
 from harness.spec.workload import Workload, check_spec, measuring_digest
 from harness.units import parse_duration
@@ -39,12 +38,13 @@ def resume(
 
     `force` goes on although a program has changed. Further keywords change the decision.
     """
-    changes = only_decision(decision)
+    changes = settings.take(decision, settings.DECIDING)
+    settings.refuse_others(decision, settings.DECIDING)
     if (found := experiment_folder(folder)) is None:
         raise store.no_experiment(Path(folder))
     with store.Store(found) as writer:
         experiment, runs = writer.recover()
-        design = redecided(experiment.design, changes)
+        design = settings.redecided(experiment.design, changes)
         if budget is not None:
             design = replace(design, extra_budget=design.extra_budget + parse_duration(budget))
         if more is not None:
@@ -55,6 +55,7 @@ def resume(
             if more:
                 raise UsageError(f"{found}: a variant has failed; start anew with `harness run`")
             return result_of(referee, experiment, found)
+        experiment = replace(experiment, design=replace(design, runs_for_a_pass=RUNS_FOR_A_PASS))
         sitting = Sitting(watcher or Watcher(), cluster, share_hosts, force)
         return sitting.hold(_stored_workload(experiment, found), experiment, runs, writer)
 

@@ -4,42 +4,36 @@ import inspect
 import secrets
 import time
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import wraps
-from typing import Any, Literal, get_args
+from typing import Any, get_args
 
+from harness import settings
 from harness.analysis.conclusion import conclude
 from harness.analysis.referee import Referee
-from harness.api.arguments import at_least, one_of
-from harness.api.decision import only_decision
+from harness.api.arguments import at_least
 from harness.api.result import Result
 from harness.errors import UsageError
-from harness.measure.callables import Callables, Measurement
+from harness.measure.callables import Callables, Measurement, reads_seed
 from harness.measure.loop import measure
 from harness.measure.schedule import Schedule
-from harness.model import Decision, Design, Direction, Experiment, Metric
+from harness.model import Design, Direction, Experiment, Metric
+from harness.names import one_of
 from harness.report.context import Context
-from harness.units import SECONDS, parse_duration
+from harness.units import SECONDS
 
 
 def sample(
     variants: Mapping[str, Measurement],
     *,
-    replications: int | Literal["auto"] = "auto",
-    max_replications: int | None = None,
-    budget: str | float | None = None,
-    warmup: int = 1,
-    seed: int | None = None,
-    paired: bool = True,
     better: Direction = "lower",
     unit: str | None = None,
-    rank: bool = False,
-    **decision: Any,
+    **options: Any,
 ) -> Result:
     """Call each function with a seed, in shuffled order, until the verdict is known.
 
-    What a function returns is the measurement, and the first function is the baseline. `rank`
-    looks for the best of many. Further keywords are the spec's: margin, confidence, alternative,
-    statistic, method, precision and fail_on.
+    What a function returns is the measurement, and the first function is the baseline. Further
+    keywords are the spec's keys for measuring and deciding, `baseline`, `rank` and `paired`.
     """
     if (
         not isinstance(variants, Mapping)
@@ -47,26 +41,16 @@ def sample(
         or not all(map(callable, variants.values()))
     ):
         raise UsageError("sample takes a mapping from names to functions of a seed")
-    chosen = Decision(**only_decision(decision))
+    chosen = settings.take(options)
+    settings.refuse_others(options, settings.READERS)
     if unit is None:
         unit = SECONDS if all(hasattr(f, "harness_timed") for f in variants.values()) else ""
     name = "time" if unit == SECONDS else "value"
     functions = {str(variant): function for variant, function in variants.items()}
-    design = Design(
-        tuple(functions),
-        secrets.randbits(31) if seed is None else at_least(0, seed, "seed"),
-        metrics=(Metric(name, unit, one_of(better, get_args(Direction), "better")),),
-        decide_on=(name,),
-        decision=chosen,
-        paired=paired,
-        replications=None if replications == "auto" else at_least(1, replications, "replications"),
-        max_replications=None
-        if max_replications is None
-        else at_least(1, max_replications, "max_replications"),
-        budget=None if budget is None else parse_duration(budget),
-        warmup=at_least(0, warmup, "warmup"),
-        ranked=rank,
-    )
+    metric = Metric(name, unit, one_of(better, get_args(Direction), "better"))
+    design = Design(tuple(functions), secrets.randbits(31), metrics=(metric,), decide_on=(name,))
+    design = settings.applied(design, chosen)
+    design = replace(design, seeded=reads_seed(functions[design.variants[0]]))
     referee = Referee(design)
     measure(Schedule(referee), Callables(functions, name))
     return Result(conclude(referee), Context(Experiment("sample", design)))
@@ -97,5 +81,6 @@ def timed(function: Callable[..., object], *, calls: int = 1) -> Measurement:
             function(*arguments)
         return (time.perf_counter() - start) / calls
 
+    measurement.harness_seeded = wants_seed  # type: ignore[attr-defined]
     measurement.harness_timed = True  # type: ignore[attr-defined]
     return measurement

@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING, Any, get_args
 from harness.analysis.score import Scoring, System
 from harness.analysis.score_cases import cases_of
 from harness.analysis.score_comparison import Matchup, Scores, outcome_of, score_all
-from harness.api.arguments import listed, one_of
+from harness.api.arguments import listed
 from harness.api.presentable import Presentable
 from harness.errors import UsageError
 from harness.model import Decision, FailOn, Verdict
+from harness.names import one_of
 from harness.readers.options import TableOptions
 from harness.readers.table import Table, read_table
 from harness.report.document import Document

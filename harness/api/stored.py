@@ -5,15 +5,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from harness import store
+from harness import settings, store
 from harness.analysis.conclusion import conclude
 from harness.analysis.referee import Referee
-from harness.api.arguments import one_of
-from harness.api.decision import overridden
 from harness.api.result import Result
 from harness.errors import UsageError
 from harness.measure.schedule import Schedule
-from harness.model import Design, Experiment, Run
+from harness.model import Experiment, Run
+from harness.names import one_of
 from harness.report.context import Context
 
 
@@ -36,15 +35,13 @@ def reanalyse(
     """The stored runs, decided again with whatever is given here in place of what was stored."""
     experiment, runs = store.load(folder)
     stored = experiment.design
-    design = redecided(stored, decision)
-    if paired and not design.paired:
+    if paired and not stored.paired:
         raise UsageError(f"{folder}: these runs were not made in pairs")
     if paired is False:
-        design = replace(design, paired=False, ranked=False)
+        decision = decision | {"design": "unpaired", "rank": False}
     if baseline is not None:
-        first = one_of(baseline, design.variants, "variant")
-        others = (name for name in design.variants if name != first)
-        design = replace(design, variants=(first, *others), ranked=False)
+        decision = decision | {"baseline": baseline, "rank": False}
+    design = settings.redecided(stored, decision)
     if metric:
         design = replace(
             design, decide_on=tuple(one_of(m, _metrics(runs), "metric") for m in metric)
@@ -54,14 +51,6 @@ def reanalyse(
         unfinished = Schedule(Referee(stored, runs)).next() is not None
         result.context = replace(result.context, unfinished=unfinished)
     return result
-
-
-def redecided(design: Design, decision: dict[str, Any]) -> Design:
-    design = replace(design, decision=overridden(design.decision, decision))
-    if "margin" not in decision:
-        return design
-    metrics = tuple(replace(metric, margin=None) for metric in design.metrics)
-    return replace(design, metrics=metrics, benchmark_margins={})
 
 
 def _metrics(runs: Sequence[Run]) -> list[str]:

@@ -1,8 +1,10 @@
 """Python functions as variants."""
 
+import dis
 import math
 import time
 from collections.abc import Callable, Iterator, Mapping
+from types import FunctionType
 
 from harness.measure.schedule import Replication
 from harness.model import Run
@@ -31,6 +33,18 @@ class Callables:
                 yield slot.to_run(status="failed", message=message, elapsed=elapsed)
             else:
                 yield slot.to_run(metrics={self._metric: value}, elapsed=elapsed)
+
+
+def reads_seed(function: Measurement) -> bool:
+    """False only where a function's own code shows that it never looks at its argument."""
+    if hasattr(function, "harness_seeded"):
+        return bool(function.harness_seeded)
+    if not isinstance(function, FunctionType) or not function.__code__.co_argcount:
+        return True
+    names = {function.__code__.co_varnames[0], "locals", "vars"}
+    used = (each.argval for each in dis.get_instructions(function))
+    # Newer versions of Python load two variables in one instruction.
+    return any(names.intersection(each if isinstance(each, tuple) else (each,)) for each in used)
 
 
 def _as_number(returned: object) -> float | None:

@@ -26,7 +26,10 @@ def absent_from_baseline(
         if not old.site.root or old.site.failure or baseline == newest:
             continue
         looks_new = _lacks_a_file(old, new) or _not_in_its_spec(old, space.workload.source.name)
-        if looks_new and run(Slot(benchmark, -1, baseline, 0, 0, 1, 0)).status == "failed":
+        if (
+            looks_new
+            and run(Slot(benchmark, -1, baseline, 0, 0, 1, 0, warmup=True)).status == "failed"
+        ):
             absent.append((benchmark, baseline))
     return tuple(absent)
 

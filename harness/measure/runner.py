@@ -59,15 +59,16 @@ class Runner:
 
     def submit(self, replication: Replication) -> Iterator[Run]:
         check, baseline = self._workload.spec.check, self._workload.design.variants[0]
-        reference = next((slot for slot in replication if slot.variant == baseline), None)
+        reference = next((slot for slot in replication[::-1] if slot.variant == baseline), None)
         if not check or not reference:
             yield from map(self._run, replication)
             return
         runs = [self._run(slot) for slot in replication]
+        reference_run = runs[replication.index(reference)]
         expected = self._recipe(reference).launch.stdout
         for slot, run in zip(replication, runs, strict=True):
             problem = ""
-            if slot != reference and run.status == runs[reference.position].status == "ok":
+            if slot.variant != baseline and run.status == reference_run.status == "ok":
                 problem = same_output.difference(check, expected, self._recipe(slot).launch.stdout)
             elif slot == reference and run.status == "ok" and not Path(expected).stat().st_size:
                 run = replace(run, message=_SILENT)

@@ -5,6 +5,7 @@ import random
 from collections import Counter, deque
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 
 from harness.analysis.referee import Referee
 from harness.model import Run
@@ -23,12 +24,13 @@ class Slot:
     seed: int
     of: int
     build: int
+    warmup: bool = False
 
     def to_run(self, **outcome: object) -> Run:
-        return Run(**vars(self), warmup=self.replication < 0, **outcome)  # type: ignore[arg-type]
+        return Run(**vars(self), **outcome)  # type: ignore[arg-type]
 
 
-Replication = tuple[Slot, ...]  # In the order to run. An unpaired design has one slot in each.
+Replication = tuple[Slot, ...]  # In the order to run. An unpaired design has one variant in each.
 
 
 def derive_seed(*parts: object) -> int:
@@ -90,14 +92,23 @@ class Schedule:
         index = issued[variant]
         issued[variant] += 1
         seed = derive_seed(self._design.seed, benchmark, index, variant)
-        return (Slot(benchmark, index, variant, position, seed, 1, index % self._design.builds),)
+        return self._slots(benchmark, index, [variant], seed, position)
 
     def _together(self, benchmark: str, index: int, variants: Sequence[str]) -> Replication:
         design = self._design
         order = list(variants)
         random.Random(derive_seed(design.seed, "order", benchmark, index)).shuffle(order)
-        seed = derive_seed(design.seed, benchmark, index)
+        return self._slots(benchmark, index, order, derive_seed(design.seed, benchmark, index))
+
+    def _slots(
+        self, benchmark: str, index: int, order: Sequence[str], seed: int, first: int = 0
+    ) -> Replication:
+        kinds = [(seed, index < 0)]
+        if index >= 0 and self.referee.standings[benchmark].needs_lead_ins:
+            # On an input of its own, so that it leaves no answer in a cache.
+            kinds.insert(0, (derive_seed(seed, "lead-in"), True))
+        runs, build = list(product(order, kinds)), index % self._design.builds
         return tuple(
-            Slot(benchmark, index, variant, position, seed, len(order), index % design.builds)
-            for position, variant in enumerate(order)
+            Slot(benchmark, index, variant, position, own_seed, len(runs), build, warmup)
+            for position, (variant, (own_seed, warmup)) in enumerate(runs, first)
         )

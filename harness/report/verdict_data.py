@@ -4,6 +4,7 @@ from typing import Any
 
 from harness.analysis.comparison import Comparison
 from harness.analysis.outcome import Outcome
+from harness.model import Verdict
 from harness.report.context import Context
 from harness.report.pages.verdict_words import headline
 from harness.stats.means import moments
@@ -62,7 +63,10 @@ def _comparison(each: Comparison) -> dict[str, Any]:
         "decides": each.decides,
         "verdict": each.verdict,
         "regression_ruled_out": each.regression_ruled_out,
-        "by_stalls": each.by_stalls,
+        "by_stalls": each.mean_took_over and each.verdict in (Verdict.BETTER, Verdict.WORSE),
+        "few_runs": each.few_runs,
+        "odd_runs": each.odd_runs,
+        "growth": each.growth,
         "margin": each.margin,
         "paired": each.paired,
         "n": each.n,

@@ -16,7 +16,6 @@ def check_conflicts(spec: Spec, jobs: list[Job], source: SpecSource) -> None:
 
 
 def _check_combinations(spec: Spec, jobs: list[Job], source: SpecSource) -> None:
-    unpaired, most = spec.design == "unpaired", spec.replications or spec.max_replications
     captured = (
         spec.check
         or any(job.parse for job in jobs)
@@ -24,18 +23,10 @@ def _check_combinations(spec: Spec, jobs: list[Job], source: SpecSource) -> None
     )
     seeded = all(job.mentions("build", "build") or job.git for job in jobs)
     clashes = {
-        "statistic": spec.statistic == "typical"
-        and (unpaired or spec.builds > 1)
-        and "`typical` needs paired runs of one build; use `median`",
         "check": spec.check
-        and unpaired
-        and not spec.warmup
+        and (spec.design, spec.warmup) == ("unpaired", 0)
         and "unpaired runs share a seed only in the warm-up; set `warmup: 1`",
-        "builds": spec.builds > 1
-        and (not seeded or (most or spec.builds) < spec.builds)
-        and "this needs a `build` that writes to {build}, and as many replications as builds",
-        "min_replications": spec.min_replications > (spec.max_replications or spec.min_replications)
-        and "this is above `max_replications`",
+        "builds": spec.builds > 1 and not seeded and "this needs a `build` that writes to {build}",
         "output": captured
         and any(job.output != "null" for job in jobs)
         and "the harness reads the output for metrics or checks; leave this out",

@@ -6,10 +6,9 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, PlainValidator, WithJsonSchema
 
-from harness import units
+from harness import settings, units
 from harness.errors import UsageError, did_you_mean
 
-MAX_COUNT = 10_000_000
 Command = str | tuple[str, ...]
 
 _SCALAR = {"type": ["string", "number", "boolean", "null"]}
@@ -55,26 +54,6 @@ def texts(value: Any) -> tuple[str, ...]:
     return found
 
 
-def count(least: int, most: int = MAX_COUNT) -> Callable[[Any], int]:
-    def read(value: Any) -> int:
-        digits = re.sub(r"(?<=\d)[,_ ](?=\d{3}\b)|\.0$", "", text(value).strip())
-        if not (digits.isdecimal() and len(digits) < 30 and least <= int(digits) <= most):
-            raise UsageError(
-                f"'{value}' is not a whole number from {least} to the limit of {most:,}"
-            )
-        return int(digits)
-
-    return read
-
-
-def replications(value: Any) -> int | None:
-    if str(value).strip().lower() == "auto":
-        return None
-    if not str(value)[:1].isdigit():
-        raise UsageError(f"'{value}' is neither a number nor auto; did you mean 'auto'?")
-    return count(1)(value)
-
-
 def cpus(value: Any) -> tuple[int, ...]:
     found: set[int] = set()
     for part in ",".join(texts(value)).split(","):
@@ -100,6 +79,12 @@ def from_text(parse: Callable[[str], Any]) -> list[Any]:
     return read_by(lambda value: parse(text(value)), {"type": ["string", "number"]})
 
 
+def setting(key: str, *choices: str) -> list[Any]:
+    """For a key of the design, which Python calls read in the same way."""
+    schema = {"enum": list(choices)} if choices else {"type": ["string", "number", "boolean"]}
+    return read_by(lambda value: settings.READERS[key](text(value)), schema)
+
+
 def choice(*choices: str) -> BeforeValidator:
     """For a Literal: any case will do, and a near miss gets a suggestion."""
 
@@ -119,12 +104,6 @@ Steps = Annotated[
 ]
 Duration = Annotated[float, *from_text(units.parse_duration)]
 Percentage = Annotated[float, *from_text(units.parse_percentage)]
-Confidence = Annotated[float, *from_text(units.parse_confidence)]
-Statistic = Annotated[str, *from_text(units.parse_statistic)]
-Count = Annotated[int, *from_text(count(0))]
-PositiveCount = Annotated[int, *from_text(count(1))]
-Builds = Annotated[int, *from_text(count(1, 1000))]
-Seed = Annotated[int, *from_text(count(0, 2**64))]
-Replications = Annotated[int | None, *from_text(replications)]
+Builds = Annotated[int, *from_text(lambda value: units.parse_count(value, 1, 1000))]
 Cpus = Annotated[tuple[int, ...], *read_by(cpus, _COMMAND)]
 Pattern = Annotated[str, *read_by(pattern, {"type": "string"})]

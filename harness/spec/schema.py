@@ -125,7 +125,7 @@ class Spec(Settings):
     variants: dict[str, Annotated[Variant, _short_form("command", Variant)]] = {}
     baseline: f.Text | None = None
     sweep: dict[str, f.Texts] = {}
-    rank: bool | None = None
+    rank: Annotated[bool | None, *f.setting("rank")] = None
     benchmarks: dict[str, Annotated[Benchmark, _short_form("command", Benchmark)]] = {}
     matrix: dict[str, f.Texts] = {}
     only: f.Texts = ()
@@ -142,20 +142,20 @@ class Spec(Settings):
         OutputCheck | None,
         BeforeValidator(_check_form, json_schema_input_type=OutputCheck | Literal["same-output"]),
     ] = None
-    replications: f.Replications = None
-    min_replications: f.Count = 0
-    max_replications: f.PositiveCount | None = None
-    budget: f.Duration | None = None
-    precision: f.Percentage | None = None
-    warmup: f.Count = 1
-    design: Annotated[Literal["paired", "unpaired"], f.choice("paired", "unpaired")] = "paired"
-    seed: f.Seed | None = None
-    margin: f.Percentage | None = None
-    confidence: f.Confidence | None = None
-    alternative: Annotated[Alternative | None, f.choice(*get_args(Alternative))] = None
-    statistic: f.Statistic | None = None
-    method: Annotated[Method | None, f.choice(*get_args(Method))] = None
-    fail_on: Annotated[FailOn | None, f.choice(*get_args(FailOn))] = None
+    replications: Annotated[int | None, *f.setting("replications")] = None
+    min_replications: Annotated[int | None, *f.setting("min_replications")] = None
+    max_replications: Annotated[int | None, *f.setting("max_replications")] = None
+    budget: Annotated[float | None, *f.setting("budget")] = None
+    precision: Annotated[float | None, *f.setting("precision")] = None
+    warmup: Annotated[int | None, *f.setting("warmup")] = None
+    design: Annotated[str | None, *f.setting("design", "paired", "unpaired")] = None
+    seed: Annotated[int | None, *f.setting("seed")] = None
+    margin: Annotated[float | None, *f.setting("margin")] = None
+    confidence: Annotated[float | None, *f.setting("confidence")] = None
+    alternative: Annotated[str | None, *f.setting("alternative", *get_args(Alternative))] = None
+    statistic: Annotated[str | None, *f.setting("statistic")] = None
+    method: Annotated[str | None, *f.setting("method", *get_args(Method))] = None
+    fail_on: Annotated[str | None, *f.setting("fail_on", *get_args(FailOn))] = None
 
 
 SECTIONS: dict[str, type[Section]] = {

@@ -3,12 +3,13 @@
 import hashlib
 import json
 import secrets
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from harness.errors import UsageError, did_you_mean
-from harness.model import BUILT_IN_METRICS, Decision, Design
+from harness import settings
+from harness.errors import SettingError, did_you_mean
+from harness.model import BUILT_IN_METRICS, Design
 from harness.spec.conflicts import check_conflicts
 from harness.spec.jobs import Job, jobs_of
 from harness.spec.metrics import metric_of
@@ -16,7 +17,6 @@ from harness.spec.mistakes import validated
 from harness.spec.schema import MetricSource, Spec
 from harness.spec.source import SpecSource
 
-_DECISION_KEYS = tuple(field.name for field in fields(Decision))
 _PLANNING_KEYS = ("replications", "min_replications", "max_replications", "budget", "description")
 
 
@@ -43,7 +43,8 @@ def check_spec(source: SpecSource, folder: Path) -> Workload:
 
 def measuring_digest(data: dict[str, Any]) -> str:
     """Changes when the spec would measure something else, not when it would decide otherwise."""
-    kept = {key: value for key, value in data.items() if key not in _DECISION_KEYS + _PLANNING_KEYS}
+    left_out = settings.DECIDING + _PLANNING_KEYS
+    kept = {key: value for key, value in data.items() if key not in left_out}
     return hashlib.sha256(json.dumps(kept, sort_keys=True).encode()).hexdigest()[:16]
 
 
@@ -55,25 +56,18 @@ def _design(spec: Spec, jobs: list[Job], source: SpecSource) -> Design:
         if name not in metrics and not parsed:
             problem = f"there is no metric '{name}'; {did_you_mean(name, metrics)}"
             raise source.error(("decide_on",), problem)
-    chosen = {key: value for key in _DECISION_KEYS if (value := getattr(spec, key)) is not None}
-    try:
-        decision = Decision(**chosen)
-    except UsageError as error:
-        raise source.error(("method",), str(error)) from error
-    return Design(
+    design = Design(
         tuple(dict.fromkeys(job.variant for job in jobs)),
-        secrets.randbits(31) if spec.seed is None else spec.seed,
+        secrets.randbits(31),
         tuple(dict.fromkeys(job.benchmark for job in jobs)),
         tuple(metrics.values()),
         spec.decide_on or tuple(spec.metrics) or (() if parsed else ("wall",)),
-        decision,
-        {job.benchmark: job.margin for job in jobs if job.margin},
-        paired=spec.design == "paired",
-        replications=spec.replications,
-        min_replications=spec.min_replications,
-        max_replications=spec.max_replications,
-        budget=spec.budget,
-        warmup=spec.warmup,
+        benchmark_margins={job.benchmark: job.margin for job in jobs if job.margin},
         builds=spec.builds,
-        ranked=bool(spec.sweep) if spec.rank is None else spec.rank,
+        ranked=bool(spec.sweep),
     )
+    chosen = {key: value for key in settings.READERS if (value := getattr(spec, key)) is not None}
+    try:
+        return settings.applied(design, chosen)
+    except SettingError as error:
+        raise source.error((error.key,), error.problem) from error

@@ -28,6 +28,9 @@ class Estimate:
     def half_width(self) -> float:
         return (self.high - self.low) / 2
 
+    def stretched_to(self, *values: float) -> "Estimate":
+        return replace(self, low=min(self.low, *values), high=max(self.high, *values))
+
     def mapped(self, rising: Callable[[float], float]) -> "Estimate":
         """The same estimate on another scale."""
         low, high = rising(self.low), rising(self.high)

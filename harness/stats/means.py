@@ -47,6 +47,18 @@ def critical_value(tail: float, df: float = math.inf) -> float:
     return -float(special.ndtri(tail) if math.isinf(df) else special.stdtrit(df, tail))
 
 
+def anytime_level(n: int, alpha: float) -> float:
+    """The level at which t intervals on 2, 3, ... values all hold, but for a chance of `alpha`.
+
+    This is the Gaussian mixture martingale of Wang and Ramdas, "Anytime-valid t-tests and
+    confidence sequences for Gaussian means with unknown variance" (2023), with a prior worth one
+    value, solved for t.
+    """
+    needed = ((n + 1) / alpha**2) ** (1 / n)
+    t = math.sqrt((n - 1) * (needed - 1) / (1 - needed / (n + 1))) if needed < n + 1 else math.inf
+    return 1 - max(2 * float(special.stdtr(max(n - 1, 1), -t)), 1e-15)  # 1 is no level.
+
+
 def t_interval(
     centre: float, standard_error: float, df: float, level: float, sides: Sides = "both"
 ) -> Estimate:

@@ -8,19 +8,10 @@ from scipy import special
 
 from harness.stats.estimate import Estimate, Floats, Sides, bounded, magnitude, tail_area
 
-_MOST_TO_PAIR = 500
-
 
 def quantile(values: Floats, q: float) -> float:
     unit = magnitude(values)
     return float(np.quantile(values / unit, q)) * unit
-
-
-def pseudo_median(values: Floats) -> float:
-    """Hodges and Lehmann's centre: robust, and steady where the values have two humps."""
-    if len(values) > _MOST_TO_PAIR:
-        values = np.quantile(values, (np.arange(_MOST_TO_PAIR) + 0.5) / _MOST_TO_PAIR)
-    return float(np.median((values[:, None] + values)[np.triu_indices(len(values))])) / 2
 
 
 def quantile_ranks(n: int, q: float, tail: float) -> tuple[int, int]:

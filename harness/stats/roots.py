@@ -3,12 +3,13 @@
 from collections.abc import Callable
 
 _PRECISION = 1e-11
-_MAX_STEPS = 100
 
 
-def boundary(holds: Callable[[float], bool], inside: float, outside: float) -> float:
+def boundary(
+    holds: Callable[[float], bool], inside: float, outside: float, steps: int = 100
+) -> float:
     """Where `holds` turns false, on the way from `inside` to `outside`. Neither end is tried."""
-    for _ in range(_MAX_STEPS):
+    for _ in range(steps):
         middle = (inside + outside) / 2
         if abs(outside - inside) <= _PRECISION * abs(middle):
             break

@@ -6,13 +6,13 @@ from pathlib import Path
 from statistics import fmean
 
 import pytest
-from scipy.stats import binom
 
 import harness
 from tests.simulation import (
     NOISES,
     QUIET,
     TRACES,
+    at_most,
     experiments,
     hyperfine_export,
     normal,
@@ -23,12 +23,8 @@ from tests.simulation import (
 )
 
 
-def at_most(limit, share, trials):
-    return round(share * trials) <= binom.ppf(0.99, trials, limit)
-
-
 @pytest.mark.parametrize("noise", NOISES)
-@pytest.mark.parametrize(("replications", "trials"), [(5, 200), (30, 100), (200, 30), (None, 60)])
+@pytest.mark.parametrize(("replications", "trials"), [(5, 200), (30, 100), (200, 100), (None, 100)])
 def test_false_alarms_stay_within_alpha(noise, replications, trials):
     found = experiments(trials, NOISES[noise], 1.0, replications=replications)
     assert at_most(0.05, shares(found)["worse"], trials)
@@ -36,9 +32,9 @@ def test_false_alarms_stay_within_alpha(noise, replications, trials):
 
 @pytest.mark.parametrize("noise", NOISES)
 def test_auto_catches_a_slowdown_of_the_margin_with_an_interval_that_holds_it(noise):
-    found = experiments(50, NOISES[noise], 1.02)
-    assert at_most(0.05, 1 - shares(found)["worse"], 50)
-    assert at_most(0.05, fmean(not each.comparison.change.holds(0.02) for each in found), 50)
+    found = experiments(100, NOISES[noise], 1.02)
+    assert at_most(0.05, 1 - shares(found)["worse"], 100)
+    assert at_most(0.05, fmean(not each.comparison.change.holds(0.02) for each in found), 100)
 
 
 def test_resuming_again_and_again_stays_within_alpha():
@@ -57,26 +53,12 @@ def test_running_as_many_more_as_asked_settles_it(factor, settings):
     assert share >= 0.8
 
 
-@pytest.mark.parametrize(
-    ("factor", "settings", "limit"),
-    [
-        (stalling(0.2, 2), {}, 0.05),
-        (stalling(0.1, 2), {}, 0.2),
-        (stalling(0.1, 2, 0.95), {}, 0.3),
-        (stalling(0.1, 2, 0.95), {"decision": {"alternative": "worse"}}, 0.3),
-        (stalling(0.25, 1.2), {}, 0.1),
-        (stalling(0.1, 2), {"replications": 30}, 0.05),
-    ],
-)
-def test_stalls_rarely_pass(factor, settings, limit):
-    assert at_most(limit, shares(experiments(60, QUIET, factor, **settings))["passed"], 60)
-
-
-def test_confirmed_stalls_decide_either_way():
+def test_stalls_decide_either_way_by_the_mean():
     (slow,) = experiments(1, QUIET, stalling(0.3, 3, 0.95))
-    assert (slow.verdict, slow.comparison.by_stalls) == ("worse", True)
-    (mended,) = experiments(1, QUIET, {"new": 1.0, ("", "old"): stalling(0.3, 3)}, seed=2)
-    assert mended.outcome.exit_code == 0
+    assert (slow.verdict, slow.comparison.statistic) == ("worse", "mean")
+    assert slow.comparison.change.holds(0.95 * 1.6 - 1)
+    (mended,) = experiments(1, QUIET, {"new": 1.0, ("", "old"): stalling(0.3, 3)})
+    assert (mended.verdict, mended.comparison.statistic) == ("better", "mean")
 
 
 def test_a_budget_for_three_replications_finds_a_doubling():
@@ -88,15 +70,15 @@ def test_a_budget_for_three_replications_finds_a_doubling():
 
 
 def test_a_suite_holds_its_level_and_spends_where_it_is_needed():
-    noises = {f"b{i}": normal(0.03 if i == 0 else 0.008) for i in range(20)}
-    found = experiments(12, noises, {"new": 1.0, ("b7", "new"): 1.05})
+    noises = {f"b{i}": normal(0.03 if i == 0 else 0.008) for i in range(12)}
+    found = experiments(100, noises, {"new": 1.0, ("b7", "new"): 1.05})
     worse = [{c.benchmark for c in e.outcome.deciding if c.verdict == "worse"} for e in found]
-    assert all("b7" in each for each in worse)
-    assert at_most(0.05, fmean(len(each) > 1 for each in worse), 12)
+    assert at_most(0.05, fmean("b7" not in each for each in worse), 100)
+    assert at_most(0.05, fmean(len(each) > 1 for each in worse), 100)
     noisy, quiet = (fmean(each.outcome.deciding[i].n[0] for each in found) for i in (0, 1))
     assert noisy > 2 * quiet
     (mean,) = found[0].outcome.suite_means()
-    assert mean.change.holds(1.05 ** (1 / 20) - 1)
+    assert mean.change.holds(1.05 ** (1 / 12) - 1)
 
 
 @pytest.mark.parametrize("paired", [True, False])
@@ -125,12 +107,12 @@ def test_lucky_builds_do_not_make_a_verdict():
     def alarms(**design):
         found = [
             experiments(1, QUIET, Layouts(), seed, replications=160, **design)[0]
-            for seed in range(40)
+            for seed in range(100)
         ]
         return shares(found)["worse"] + shares(found)["better"]
 
-    assert at_most(0.05, alarms(builds=8), 40)
-    assert not at_most(0.05, alarms(), 40)
+    assert at_most(0.05, alarms(builds=8), 100)
+    assert not at_most(0.05, alarms(), 100)
 
 
 def test_the_budget_ends_it_and_says_so():
@@ -177,8 +159,8 @@ def test_files_measured_one_after_the_other_rarely_give_a_false_verdict():
 
 @pytest.mark.parametrize("spread", [0.05, 0.15])
 def test_a_candidate_that_is_only_noisier_is_neither_better_nor_worse(spread):
-    found = experiments(60, QUIET, lambda rng: math.exp(rng.gauss(0, spread)), max_replications=150)
-    assert at_most(0.05, shares(found)["worse"] + shares(found)["better"], 60)
+    found = experiments(100, QUIET, lambda rng: math.exp(rng.gauss(0, spread)), max_replications=99)
+    assert at_most(0.05, shares(found)["worse"] + shares(found)["better"], 100)
 
 
 @pytest.mark.parametrize("noise", [normal(0.15), NOISES["tied"]])
@@ -187,26 +169,11 @@ def test_the_interval_keeps_narrowing_on_wide_or_tied_noise(noise):
     assert each.comparison.change.half_width < 3.5 * each.comparison.evidence.mean.half_width
 
 
-def test_a_lost_fast_path_rarely_passes():
-    found = experiments(60, QUIET, {"old": stalling(0.2, 0.5), "new": 1.0})
-    assert at_most(0.05, shares(found)["passed"], 60)
-
-
-def test_a_coarse_timer_does_not_hide_a_regression():
-    def ticks(mean):
-        return lambda rng: math.floor(mean + rng.random())
-
-    found = experiments(40, normal(0), {"old": ticks(2.2), "new": ticks(2.3)})
-    assert at_most(0.05, shares(found)["passed"], 40)
-
-
-def test_a_typical_run_that_is_worse_while_the_mean_is_better_is_pointed_out():
-    found = experiments(10, QUIET, stalling(0.3, 0.2, 1.02), min_replications=100)
-    codes = [[caveat.code for caveat in each.comparison.caveats] for each in found]
-    assert "worse" in shares(found)
-    assert all(
-        code == ["mean"] for code, e in zip(codes, found, strict=True) if e.verdict == "worse"
-    )
+def test_a_typical_run_that_is_worse_gives_way_to_a_mean_that_is_better():
+    for each in experiments(10, QUIET, stalling(0.3, 0.2, 1.05), min_replications=100):
+        odd = each.comparison.odd_runs
+        assert each.verdict == "better"
+        assert (odd.change, odd.rest) == pytest.approx((-0.79, 0.05), abs=0.01)
 
 
 @pytest.mark.parametrize("best", [1.2, 0.8])

@@ -10,7 +10,7 @@ from scipy import stats
 
 import harness
 from harness.analysis.hosts import disagreement
-from harness.analysis.verdict import verdict_of
+from harness.analysis.verdict import Judgement
 from harness.model import Run
 from harness.stats import bootstrap
 from harness.stats.estimate import Estimate
@@ -47,8 +47,8 @@ def go_file(name, **times):
 )
 def test_the_verdict_follows_from_the_interval(low, high, lower_is_better, higher_is_better):
     change = Estimate(low, low, high, 0.95, "t")
-    assert verdict_of(change, 0.02, "lower") == lower_is_better
-    assert verdict_of(change, 0.02, "higher") == higher_is_better
+    assert Judgement(change, 0.02, "lower").verdict == lower_is_better
+    assert Judgement(change, 0.02, "higher").verdict == higher_is_better
 
 
 @pytest.mark.parametrize("paired", [True, False])

@@ -16,11 +16,17 @@ from tests.workbench import ROOT, commit, figures
 
 
 def verdicts(trials):
-    for work in (1, 1.05):
-        commands = [PROGRAMS["C loop"](each) for each in (1, work)]
+    once, more = (PROGRAMS["C loop"](each) for each in (1, 1.05))
+    # One input in five is ten times the work.
+    sized = "./kernel $(({{seed}} % 5 ? {} : {}))".format
+    for name, commands in {
+        "itself": (once, once),
+        "5% more work": (once, more),
+        "faster on small inputs, slower in total": (sized(2000, 20000), sized(1800, 26000)),
+    }.items():
         found = [harness.run(*commands).comparisons[0] for _ in range(2 * trials)]
         tally = dict(Counter(str(each.verdict) for each in found))
-        show(f"{work:g} times the work", f"{tally}, {[each.n[0] for each in found]}", "right")
+        show(name, f"{tally}, {[each.n[1] for each in found]}", "right")
 
 
 def memory(trials):

@@ -7,7 +7,7 @@ from pathlib import Path
 from harness.analysis.bisection import Bisection, Step
 from harness.model import Verdict
 from harness.report.document import Block, Code, Document, Table, Text, Tone
-from harness.report.pages.verdict_words import plural, signed, span
+from harness.report.pages.verdict_words import few_runs, plural, signed, span
 
 _TONES: dict[str, Tone] = {"good": "good", "bad": "bad", "skipped": "unsure"}
 _MOST_SUSPECTS = 20
@@ -56,8 +56,9 @@ def _headline(found: Bisection, subjects: Mapping[str, str], interrupted: bool) 
     ends = f"{short(found.bad)} against {short(found.good)}"
     if last.verdict == Verdict.FAILED:
         return Text(f"There is nothing to search: the comparison of {ends} failed.", "bad")
-    change = f" ({span(last.change)})" if last.change else ""
-    return Text(f"There is nothing to search: {ends} is {last.verdict}{change}.", "unsure")
+    change = f" ({span(last.change, last.margin)})" if last.change else ""
+    found_so = f"{ends} is {last.verdict}{change}.{few_runs([last])}"
+    return Text(f"There is nothing to search: {found_so}", "unsure")
 
 
 def _row(step: Step) -> list[str | Text]:
@@ -67,7 +68,7 @@ def _row(step: Step) -> list[str | Text]:
         short(step.commit),
         short(step.against),
         signed(change.estimate) if change else "",
-        span(change) if change else "",
+        span(change, each.margin) if change else "",
         str(sum(each.n)),
         Text(finding, _TONES.get(step.finding, "plain")),
     ]

@@ -18,6 +18,7 @@ from harness.report.pages.verdict_words import (
     headline,
     metric_name,
     passes,
+    patterns,
     sentence,
     signed,
     span,
@@ -153,8 +154,8 @@ def _caveats(outcome: Outcome, context: Context, detailed: bool) -> Iterator[Blo
     label = tables.labeller(outcome.deciding)
     where: dict[str, list[str]] = {}
     for each in tables.worst_first(outcome.deciding):
-        for caveat in each.caveats:
-            where.setdefault(caveat.message, []).append(label(each))
+        for message in (*patterns(each), *(caveat.message for caveat in each.caveats)):
+            where.setdefault(message, []).append(label(each))
     shown = len(where) if detailed else _MOST_NOTES
     for message, labels in list(where.items())[:shown]:
         first, _, output = message.partition("\n")
@@ -175,7 +176,7 @@ def _next_step(outcome: Outcome, context: Context) -> Iterator[Block]:
     command = context.next_command(outcome)
     open_ones = [each for each in still_open(outcome) if each.more_replications]
     if context.unfinished:
-        yield Text("The experiment was interrupted. To finish it:", "unsure")
+        yield Text("The experiment is not finished. To finish it:", "unsure")
     elif open_ones:
         most = max(open_ones, key=lambda each: each.more_replications or 0)
         more = most.more_replications or 0

@@ -67,9 +67,9 @@ def overview(comparisons: Sequence[Comparison]) -> Table:
         [
             label(each),
             signed(each.change.estimate) if each.change else "",
-            span(each.change) if each.change else "",
+            span(each.change, each.margin) if each.change else "",
             gauge(each, 3.5 * each.margin) or "",
-            Text(standing(each) + " (stalls)" * each.by_stalls, tone(each)),
+            Text(standing(each) + " on average" * each.mean_took_over, tone(each)),
         ]
         for each in ordered
     ]
@@ -128,7 +128,7 @@ def methods(each: Comparison, *, detailed: bool) -> Table:
         [
             name,
             signed(other.estimate),
-            span(other),
+            span(other, each.margin),
             Text(f"{other.method}; {note}".strip("; "), "muted"),
         ]
         for name, other, note in found

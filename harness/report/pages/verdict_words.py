@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from harness.analysis.comparison import Comparison
@@ -62,7 +62,53 @@ def headline(outcome: Outcome) -> Text:
 
 
 def sentence(each: Comparison, confidence: float) -> str:
-    """Such as "O3 is 4.1% faster than O2 (2.9% to 5.2%, 95% confidence, 14 replications)."."""
+    """Such as "O3 is 4.1% faster than O2 (2.9% to 5.2%, 95% confidence, 34 replications)."."""
+    return _claim(each, confidence) + few_runs([each])
+
+
+def few_runs(comparisons: Sequence[Comparison]) -> str:
+    """A further sentence for a pass that rests on few runs, or nothing."""
+    if not (counts := [each.runs or 0 for each in comparisons if each.few_runs]):
+        return ""
+    which = "This rests" if len(comparisons) == 1 else f"{len(counts)} of them rest"
+    which += "s" * (len(counts) == 1 < len(comparisons))
+    span = f"{min(counts)} to " * (min(counts) < max(counts)) + plural(max(counts), "run")
+    return f" {which} on only {span}, too few to show rare slow ones."
+
+
+def patterns(each: Comparison) -> Iterator[str]:
+    """What the one figure for the change leaves unsaid."""
+
+    def said(change: float) -> str:
+        if abs(change) < each.margin:
+            return "about the same"
+        return f"{format_percent(abs(change))} {_adjective(each.metric, rise=change > 0)}"
+
+    if odd := each.odd_runs:
+        part = f"{odd.share:.0%}" if odd.share >= 0.01 else format_percent(odd.share)
+        where = f"in {part} of {'runs' if each.units_name == 'replications' else each.units_name}"
+        if odd.inputs:
+            ends = "longest" if odd.inputs == "longest" else "least time"
+            if not is_time(each.metric):
+                ends = f"the {'highest' if odd.inputs == 'longest' else 'lowest'} values"
+            where = f"on the {part} of inputs that {'take' if is_time(each.metric) else 'have'}"
+            where += f" {ends}"
+        yield f"{each.candidate} is {said(odd.change)} {where}, and {said(odd.rest)} otherwise."
+    for growth in each.growth:
+        size = format_percent(abs(growth.change))
+        yield (
+            f"The cost of {growth.variant} grows from run to run: its last runs are {size}"
+            f" {_adjective(each.metric, rise=growth.change > 0)} than its first. If runs leave"
+            " something behind, clear it in `prepare`."
+        )
+
+
+def is_time(metric: Metric) -> bool:
+    """Plain values that are better when lower are mostly times too."""
+    return metric.better == "lower" and (metric.unit[:1] == SECONDS or metric.name == "value")
+
+
+def _claim(each: Comparison, confidence: float) -> str:
     old, new, change = each.baseline, each.candidate, each.change
     if each.verdict == Verdict.FAILED:
         return f"{new} failed." if new == old else f"The comparison of {new} with {old} failed."
@@ -73,22 +119,17 @@ def sentence(each: Comparison, confidence: float) -> str:
     scope = "" if each.metric.name in ("wall", "time", "value") else f" in {each.metric.name}"
     if quantile_of(each.statistic) and change.method != "exact":
         scope += f" at the {each.statistic}"
-    if each.by_stalls and each.evidence.mean:
-        stalling = new if each.verdict == Verdict.WORSE else old
-        mean, typical = (signed(found.estimate) for found in (each.evidence.mean, change))
-        return (
-            f"{new} is {each.verdict} than {old}{scope}: {stalling}"
-            f" has more slow runs (mean {mean}, typical run {typical}, {basis})."
-        )
+    scope += " on average" * each.mean_took_over
+    bounds = span(change, each.margin)
     if each.verdict == Verdict.EQUIVALENT:
-        return f"{new} is the same as {old}{scope}, within {margin} ({span(change)}, {basis})."
+        return f"{new} is the same as {old}{scope}, within {margin} ({bounds}, {basis})."
     if each.verdict == Verdict.INCONCLUSIVE:
         if each.regression_ruled_out:
             worse = _adjective(each.metric, rise=each.metric.better == "lower")
             claim = f"{new} is at most {margin} {worse} than {old}{scope}, and may be better"
         else:
             claim = f"It is too early to tell {new} from {old}{scope}"
-        return f"{claim} ({span(change)}, {basis})."
+        return f"{claim} ({bounds}, {basis})."
     adjective = _adjective(each.metric, rise=change.low > 0)
     judged = "" if adjective in ("faster", "slower") else f", which is {each.verdict}"
     size, bounds = _size(each, change, as_times=not judged)
@@ -105,17 +146,19 @@ def signed(change: float) -> str:
     )
 
 
-def span(change: Estimate) -> str:
+def span(change: Estimate, margin: float = 0.0) -> str:
+    """The bounds, with as many digits as it takes to keep them off zero and the margin."""
+    show = partial(format_percent, signed=True, apart_from=margin)
     if math.isinf(change.estimate):
         return "no ratio to zero"
     has_low, has_high = change.low != -1 and math.isfinite(change.low), math.isfinite(change.high)
     if not has_high:
-        return f"{signed(change.low)} or more" if has_low else "no interval yet"
+        return f"{show(change.low)} or more" if has_low else "no interval yet"
     if not has_low:
-        return f"{signed(change.high)} or less"
+        return f"{show(change.high)} or less"
     if change.low == change.high:
-        return f"exactly {signed(change.low)}"
-    return f"{signed(change.low)} to {signed(change.high)}"
+        return f"exactly {show(change.low)}"
+    return f"{show(change.low)} to {show(change.high)}"
 
 
 def share(found: Estimate) -> str:
@@ -127,6 +170,8 @@ def count(each: Comparison) -> str:
     old, new = each.n
     if each.observations and each.observations.baseline.dependence == Dependence.EXACT:
         return plural(new, each.units_name.removesuffix("s"))
+    if old != new and each.paired:
+        return f"{plural(old, 'replication')} and {new - old:,} more runs of {each.candidate}"
     if old != new:
         return f"{old:,} and {new:,} {each.units_name}"
     return plural(old, each.units_name.removesuffix("s")) + ("" if each.paired else " a side")
@@ -152,7 +197,7 @@ def _adjective(metric: Metric, *, rise: bool) -> str:
 
 def _size(each: Comparison, change: Estimate, *, as_times: bool) -> tuple[str, str]:
     """The size of a change whose direction is known, and its bounds."""
-    show: Callable[[float], str] = format_percent
+    show: Callable[[float], str] = partial(format_percent, apart_from=each.margin)
     if math.isinf(change.estimate) and (test := each.evidence.t_test):  # The baseline is zero.
         change, show = test.difference, partial(format_quantity, unit=each.metric.unit)
     elif (
@@ -186,7 +231,7 @@ def _suite_sentence(outcome: Outcome, verdict: Verdict) -> str:
         return f"{part}{most}{where}{sentence(worst, outcome.decision.confidence)}"
     level = f"{format_setting(outcome.decision.confidence)} confidence"
     if outcome.regression_ruled_out:
-        return f"No regression in {total} ({tally}; {level})."
+        return f"No regression in {total} ({tally}; {level}).{few_runs(deciding)}"
     open_ones = sum(not each.regression_ruled_out for each in deciding)
     return f"It is too early to rule out a regression in {open_ones} of {total} ({tally})."
 

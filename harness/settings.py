@@ -1,0 +1,108 @@
+"""The keys that shape a `Design`. Every entry point reads and checks them here."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import fields, replace
+from functools import partial
+from typing import Any, get_args
+
+from harness import units
+from harness.errors import SettingError, UsageError, did_you_mean
+from harness.model import Alternative, Decision, Design, FailOn, Method
+from harness.names import one_of
+
+Settings = dict[str, Any]
+
+
+def _word(*choices: str) -> Callable[[str], str]:
+    return lambda value: one_of(value.strip().lower(), choices, "value")
+
+
+def _replications(value: str) -> int | None:
+    if value.strip().lower() == "auto":
+        return None
+    if not value[:1].isdigit():
+        raise UsageError(f"'{value}' is neither a number nor auto; did you mean 'auto'?")
+    return units.parse_count(value, least=1)
+
+
+# Each takes the value as text, so that a spec, an option and a keyword mean the same.
+READERS: dict[str, Callable[[str], Any]] = {
+    "margin": units.parse_percentage,
+    "confidence": units.parse_confidence,
+    "alternative": _word(*get_args(Alternative)),
+    "statistic": units.parse_statistic,
+    "method": _word(*get_args(Method)),
+    "fail_on": _word(*get_args(FailOn)),
+    "precision": units.parse_percentage,
+    "baseline": str,
+    "design": _word("paired", "unpaired"),
+    "rank": units.parse_switch,
+    "replications": _replications,
+    "min_replications": units.parse_count,
+    "max_replications": partial(units.parse_count, least=1),
+    "budget": units.parse_duration,
+    "warmup": units.parse_count,
+    "seed": partial(units.parse_count, most=2**64),
+}
+DECIDING = tuple(field.name for field in fields(Decision))
+
+
+def take(options: dict[str, Any], keys: Iterable[str] = READERS) -> Settings:
+    """Remove these keys from `options`, and return the values of those that were set."""
+    keys = list(keys)
+    if "design" in keys and (paired := options.pop("paired", None)) is not None:
+        options["design"] = "paired" if paired else "unpaired"
+    found = {}
+    for key in keys:
+        if (value := options.pop(key, None)) is not None:
+            try:
+                found[key] = READERS[key](str(value))
+            except UsageError as error:
+                raise SettingError(key, str(error)) from error
+    return found
+
+
+def refuse_others(options: Mapping[str, Any], known: Iterable[str]) -> None:
+    known = list(known)
+    for key in options:
+        if key in READERS and key not in known:
+            raise SettingError(key, "this shapes the measuring; give it to `run` or `sample`")
+        if key not in known:
+            raise UsageError(f"unknown keyword '{key}'; {did_you_mean(key, known)}")
+
+
+def applied(design: Design, settings: Settings) -> Design:
+    """The design with these settings in place of its own, which must go together."""
+    changes = dict(settings)
+    decision = {key: changes.pop(key) for key in DECIDING if key in changes}
+    if decision.keys() & {"method", "statistic"}:  # A new one also replaces the other.
+        decision = {"method": "auto", "statistic": None} | decision
+    if "design" in changes:
+        changes["paired"] = changes.pop("design") == "paired"
+    if "rank" in changes:
+        changes["ranked"] = changes.pop("rank")
+    if "baseline" in changes:
+        first = one_of(changes.pop("baseline"), design.variants, "variant")
+        changes["variants"] = (first, *(name for name in design.variants if name != first))
+    design = replace(design, decision=replace(design.decision, **decision), **changes)
+    if settings:
+        _check(design)
+    return design
+
+
+def redecided(design: Design, settings: Settings) -> Design:
+    """For stored runs. A new margin also replaces those of single benchmarks and metrics."""
+    if "margin" in settings:
+        metrics = tuple(replace(metric, margin=None) for metric in design.metrics)
+        design = replace(design, metrics=metrics, benchmark_margins={})
+    return applied(design, settings)
+
+
+def _check(design: Design) -> None:
+    if design.decision.statistic == "typical" and (not design.paired or design.builds > 1):
+        problem = "`typical` needs shuffled pairs of runs, and one build of each; use `median`"
+        raise SettingError("statistic", problem)
+    if design.min_replications > (design.max_replications or design.min_replications):
+        raise SettingError("min_replications", "this is above `max_replications`")
+    if (design.replications or design.max_replications or design.builds) < design.builds:
+        raise SettingError("builds", "this needs as many replications as builds")
