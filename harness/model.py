@@ -65,6 +65,7 @@ class Metric:
     unit: str = ""
     better: Direction = "lower"
     margin: float | None = None
+    directed: bool = True  # False where nothing says which way is better, so it may not decide.
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Figures that a program prints: by a regular expression, a JSON field, or a tool's own format."""
+"""Figures that a program prints: by a regular expression, or as a JSON field."""
 
 import json
 import os
@@ -9,9 +9,7 @@ from typing import Any
 
 from harness.errors import UsageError
 from harness.files import decode, read_bytes
-from harness.model import Reading
 from harness.spec.schema import MetricSource
-from harness.stats.means import moments
 from harness.units import BYTES, SECONDS, base_unit, parse_quantity
 
 _WINDOW = 4 * 2**20
@@ -32,26 +30,6 @@ def read_metric(source: MetricSource, paths: list[str]) -> tuple[float, str]:
             return _with_unit(text, source.unit)
     wanted = f"match for '{source.regex}'" if source.regex else f"JSON field '{source.json_}'"
     raise UsageError(f"its output has no {wanted}")
-
-
-def read_results(path: str, name: str) -> tuple[Reading, ...]:
-    """One value for each inner benchmark and metric: the mean of what this process measured."""
-    from harness.readers.detect import parse
-
-    source = parse(read_bytes(path), name)
-    several = len({sample.variant for sample in source.samples}) > 1
-    readings = []
-    for sample in source.samples:
-        inner = "/".join(filter(None, (sample.benchmark, sample.variant * several)))
-        if sample.failures or not sample.n:
-            raise UsageError(f"{inner} failed: {sample.failure_message}")
-        metric, mean = sample.metric, (sample.summary or moments(sample.values)).mean
-        readings.append(
-            Reading(
-                inner or "parsed", metric.name, metric.unit, metric.better, sample.decides, mean
-            )
-        )
-    return tuple(readings)
 
 
 def _with_unit(text: str, declared: str) -> tuple[float, str]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from harness.errors import UsageError
-from harness.measure import printed, same_output
+from harness.measure import parsed, printed, same_output
 from harness.measure.commands import Recipe
 from harness.measure.launch import Exit, Launch, Launcher, tail
 from harness.measure.novelty import absent_from_baseline
@@ -153,7 +153,7 @@ class Runner:
                 found["metrics"][name], found["units"][name] = figure
             if recipe.job.parse:
                 label = "its result file" if None in files else "its output"
-                found["readings"] = printed.read_results(str(files.get(None, launch.stdout)), label)
+                found["readings"] = parsed.read_results(str(files.get(None, launch.stdout)), label)
         except UsageError as error:
             return {
                 "status": "failed",
