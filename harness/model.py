@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any, Literal
 
 from harness.errors import SettingError
+from harness.names import refers_to
 from harness.units import quantile_of
 
 if TYPE_CHECKING:
@@ -79,6 +81,8 @@ class Decision:
     method: Method = "auto"
     fail_on: FailOn = "inconclusive"
     precision: float | None = None
+    allow_missing: tuple[str, ...] = ()  # Benchmarks that were removed on purpose.
+    accept: Mapping[str, float | None] = field(default_factory=dict)  # Slowdowns, up to a size.
 
     def __post_init__(self) -> None:
         asked = "median" if quantile_of(self.statistic or "") else self.statistic
@@ -93,6 +97,14 @@ class Decision:
         """A one-sided question needs no verdict once its side is ruled out."""
         ruled_out = {"worse": regression_ruled_out, "better": gain_ruled_out}
         return ruled_out.get(self.alternative, False)
+
+    def may_lack(self, benchmark: str) -> bool:
+        return any(refers_to(pattern, benchmark) for pattern in self.allow_missing)
+
+    def accepted_loss(self, *names: str) -> float | None:
+        """The slowdown that is meant for the benchmark with one of these names, if any is."""
+        sizes = [size for key, size in self.accept.items() for n in names if refers_to(key, n)]
+        return max((math.inf if size is None else size for size in sizes), default=None)
 
     def statistic_or(self, default: str) -> str:
         return self.statistic or _STATISTIC_OF.get(self.method, default)
@@ -180,7 +192,7 @@ class Design:
     benchmarks: tuple[str, ...] = ("",)
     metrics: tuple[Metric, ...] = BUILT_IN_METRICS
     decide_on: tuple[str, ...] = ("wall",)  # Empty: the parsed tool's own main figures.
-    decision: Decision = Decision()
+    decision: Decision = field(default_factory=Decision)
     benchmark_margins: Mapping[str, float] = field(default_factory=dict)
     paired: bool = True
     replications: int | None = None  # None stops when the answer is known.

@@ -1,5 +1,6 @@
 """Users' names, as they go into results and messages."""
 
+import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -42,6 +43,19 @@ def matching(patterns: Iterable[str], names: Sequence[str], what: str) -> set[st
             raise UsageError(f"no {what} is called '{pattern}'; {did_you_mean(pattern, names)}")
         chosen |= matched
     return chosen
+
+
+def refers_to(pattern: str, benchmark: str) -> bool:
+    """By its name, a pattern with `*`, or whole parts of it, as `Sort` is of `pkg::Sort/big-8`."""
+    part = re.escape(
+        re.sub(r"^Benchmark(?=[A-Z_])", "", pattern) if "::" not in pattern else pattern
+    )
+    within = rf"(?:^|[/,:.]){part}(?:$|[/,\[]|::| \(|-\d+$)"
+    return (
+        pattern == benchmark
+        or fnmatchcase(benchmark, pattern)
+        or bool(pattern and re.search(within, benchmark))
+    )
 
 
 def look_alikes(names: Iterable[str]) -> list[list[str]]:

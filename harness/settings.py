@@ -1,6 +1,8 @@
 """The keys that shape a `Design`. Every entry point reads and checks them here."""
 
-from collections.abc import Callable, Iterable, Mapping
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import fields, replace
 from functools import partial
 from typing import Any, get_args
@@ -8,7 +10,7 @@ from typing import Any, get_args
 from harness import units
 from harness.errors import SettingError, UsageError, did_you_mean
 from harness.model import Alternative, Decision, Design, FailOn, Method
-from harness.names import one_of
+from harness.names import one_of, refers_to
 
 Settings = dict[str, Any]
 
@@ -25,8 +27,31 @@ def _replications(value: str) -> int | None:
     return units.parse_count(value, least=1)
 
 
+def _names(value: Any) -> list[str]:
+    return [str(each) for each in (value if isinstance(value, list | tuple | set) else [value])]
+
+
+def _allow_missing(value: Any) -> tuple[str, ...]:
+    with suppress(UsageError):
+        return ("*",) * units.parse_switch(str(value))
+    return tuple(_names(value))
+
+
+def _accept(value: Any) -> dict[str, float | None]:
+    """A benchmark's own name may hold `=`, so in one word only a percentage is a size."""
+    if not isinstance(value, Mapping):
+        matches = (
+            re.fullmatch(r"(.*?)(?:= *\+?([^=]*%))?", each, re.DOTALL) for each in _names(value)
+        )
+        value = {match[1] or "*": match[2] for match in matches if match}
+    return {
+        str(name): None if size in (None, "", True, "true") else units.parse_percentage(size)
+        for name, size in value.items()
+    }
+
+
 # Each takes the value as text, so that a spec, an option and a keyword mean the same.
-READERS: dict[str, Callable[[str], Any]] = {
+_SCALARS: dict[str, Callable[[str], Any]] = {
     "margin": units.parse_percentage,
     "confidence": units.parse_confidence,
     "alternative": _word(*get_args(Alternative)),
@@ -44,10 +69,20 @@ READERS: dict[str, Callable[[str], Any]] = {
     "warmup": units.parse_count,
     "seed": partial(units.parse_count, most=2**64),
 }
+_COLLECTIONS: dict[str, Callable[[Any], Any]] = {"allow_missing": _allow_missing, "accept": _accept}
+KEYS = (*_SCALARS, *_COLLECTIONS)
 DECIDING = tuple(field.name for field in fields(Decision))
 
 
-def take(options: dict[str, Any], keys: Iterable[str] = READERS) -> Settings:
+def read(key: str, value: Any) -> Any:
+    if key in _COLLECTIONS:
+        return _COLLECTIONS[key](value)
+    if isinstance(value, Mapping | list | tuple):
+        raise UsageError("this must be one value")
+    return _SCALARS[key](str(value))
+
+
+def take(options: dict[str, Any], keys: Iterable[str] = KEYS) -> Settings:
     """Remove these keys from `options`, and return the values of those that were set."""
     keys = list(keys)
     if "design" in keys and (paired := options.pop("paired", None)) is not None:
@@ -56,7 +91,7 @@ def take(options: dict[str, Any], keys: Iterable[str] = READERS) -> Settings:
     for key in keys:
         if (value := options.pop(key, None)) is not None:
             try:
-                found[key] = READERS[key](str(value))
+                found[key] = read(key, value)
             except UsageError as error:
                 raise SettingError(key, str(error)) from error
     return found
@@ -65,7 +100,7 @@ def take(options: dict[str, Any], keys: Iterable[str] = READERS) -> Settings:
 def refuse_others(options: Mapping[str, Any], known: Iterable[str]) -> None:
     known = list(known)
     for key in options:
-        if key in READERS and key not in known:
+        if key in KEYS and key not in known:
             raise SettingError(key, "this shapes the measuring; give it to `run` or `sample`")
         if key not in known:
             raise UsageError(f"unknown keyword '{key}'; {did_you_mean(key, known)}")
@@ -96,6 +131,13 @@ def redecided(design: Design, settings: Settings) -> Design:
         metrics = tuple(replace(metric, margin=None) for metric in design.metrics)
         design = replace(design, metrics=metrics, benchmark_margins={})
     return applied(design, settings)
+
+
+def check_accepted(decision: Decision, names: Sequence[str]) -> None:
+    for pattern in decision.accept:
+        if not any(refers_to(pattern, name) for name in names):
+            hint = did_you_mean(pattern, filter(None, names))
+            raise SettingError("accept", f"there is no benchmark '{pattern}'; {hint}")
 
 
 def _check(design: Design) -> None:

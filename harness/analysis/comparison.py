@@ -29,6 +29,7 @@ class Comparison:
     step: int | None = None  # Of the three that pick a fixed sample's interval.
     regression_ruled_out: bool = False
     gain_ruled_out: bool = False
+    accepted: bool = False  # It would fail the gate, but the slowdown is meant.
     mean_took_over: bool = False  # From the typical run, with which it disagrees.
     runs: int | None = None  # Of the candidate, where runs can stall.
     odd_runs: OddRuns | None = None
@@ -52,8 +53,17 @@ class Comparison:
     @property
     def few_runs(self) -> bool:
         """Is it a pass on so few runs that a stall in one of ten could well have gone unseen?"""
-        return self.regression_ruled_out and (self.runs or RUNS_FOR_A_PASS) < RUNS_FOR_A_PASS
+        return self.passes and (self.runs or RUNS_FOR_A_PASS) < RUNS_FOR_A_PASS
 
     @property
     def needs_more(self) -> bool:
-        return self.decides and self.verdict == Verdict.INCONCLUSIVE
+        return self.decides and self.verdict == Verdict.INCONCLUSIVE and not self.accepted
+
+    @property
+    def passes(self) -> bool:
+        return self.regression_ruled_out or self.accepted
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """What `--accept` may call it."""
+        return (self.benchmark,) if self.benchmark else ("", self.candidate, self.metric.name)

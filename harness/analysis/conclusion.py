@@ -34,6 +34,12 @@ def conclude(referee: Referee) -> Outcome:
         lone += _lone(standings)
         if ranking := _ranking(standings, found):
             rankings.append(ranking)
+    # These are in the baseline's copy of the spec alone.
+    unmatched += [
+        Unmatched(benchmark, candidate, new=False)
+        for benchmark, candidate in referee.design.absent
+        if benchmark not in referee.standings
+    ]
     comparisons.sort(key=lambda comparison: not comparison.decides)
     caveats = list(dict.fromkeys(_limits_reached(referee, comparisons)))
     remarks = (each for standings in referee.standings.values() for each in standings.remarks)
@@ -132,11 +138,13 @@ def _unmatched(standings: Standings) -> Iterator[Unmatched]:
         elif all(
             name in standings.alive and standings.counts[name] for name in (baseline, candidate)
         ):
-            names = {
-                (subject.name, candidate in tracks): None
-                for subject, tracks in standings.tracks.items()
-                if subject.decides and (baseline in tracks) != (candidate in tracks)
-            }
+            ran = {i for tracks in standings.tracks.values() for i in tracks.get(candidate, ())}
+            names: dict[tuple[str, bool], None] = {}
+            for subject, tracks in standings.tracks.items():
+                old, new = (tracks.get(name, {}).keys() for name in (baseline, candidate))
+                # A tool may leave out a benchmark only in the runs in which it crashed.
+                if subject.decides and (bool(old) != bool(new) or (old & ran) - new):
+                    names[subject.name, not old] = None
             yield from (Unmatched(name, candidate, new) for name, new in names)
 
 

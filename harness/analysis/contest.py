@@ -64,6 +64,10 @@ class Contest:
         self._design = design = spending.design
         self._old, self._new = (tracks[name] for name in variants)
         self._decision = decision_for(design, subject, fixed_count=spending.fixed_count)
+        names = (subject.name,) if subject.name else ("", variants[1], subject.metric.name)
+        accepted = design.decision.accepted_loss(*names)
+        # A slowdown of any size needs no more runs than it takes to report it.
+        self._accepted = None if accepted == math.inf else accepted
         self._start = self._next = start
         self._pairs: list[int] = []
         self._typical: TypicalRun | None = None
@@ -117,11 +121,11 @@ class Contest:
         found, choice = self._judge(self._levels(family), data=data)
         missing = self._design.runs_for_a_pass - self._runs
         unfinished = unfinished or self._unpaired.stalled_at is not None
-        if unfinished and missing > 0 and found.regression_ruled_out and self.subject.decides:
+        if unfinished and missing > 0 and self._passes(found) and self.subject.decides:
             wary = found.allowing_for_stalls(
                 1 - (1 - self._decision.confidence) ** (1 / max(self._runs, 1))
             )
-            found = found if wary.verdict == found.verdict and wary.regression_ruled_out else wary
+            found = found if wary.verdict == found.verdict and self._passes(wary) else wary
         else:
             missing = 0
         result = fixed.comparison_of(data, self._decision, choice, found, self._levels(family, 1))
@@ -205,9 +209,10 @@ class Contest:
                 lambda _, level: typical.interval(level),
                 "it stays valid however often it is looked at",
             )
-            found = judge(partial(typical.interval, rough=rough), levels, decision.margin, better)
+            interval = partial(typical.interval, rough=rough and self._accepted is None)
+            found = judge(interval, levels, decision.margin, better)
             values = typical.values
-            if mean_disagrees(values, found, decision.margin, better):
+            if mean_disagrees(values, self._as_gated(found)):
                 choice = _MEAN
                 found = fixed.judge_fixed(
                     data or self._observations(), choice, levels, found.margin
@@ -218,7 +223,7 @@ class Contest:
         found = fixed.judge_fixed(data, choice, levels, decision.margin)
         # Where the budget has room for few, the geometric mean stands in for the typical run.
         stands_in = choice.statistic == "geometric" != self._design.decision.statistic_or("")
-        if stands_in and mean_disagrees(np.array([data.a, data.b]), found, found.margin, better):
+        if stands_in and mean_disagrees(np.array([data.a, data.b]), self._as_gated(found)):
             return fixed.judge_fixed(data, _MEAN_OF_FEW, levels, decision.margin), _MEAN_OF_FEW
         return found, choice
 
@@ -228,15 +233,29 @@ class Contest:
             return Need.PAIRS
         found, _ = self._judge(levels, rough=True)
         need = Need.NOTHING
-        if found.verdict != Verdict.WORSE and self._runs < design.runs_for_a_pass:
+        if (
+            found.verdict != Verdict.WORSE or self._passes(found)
+        ) and self._runs < design.runs_for_a_pass:
             alone = self._typical and n >= FEWEST_PAIRS and self._unpaired.stalled_at is None
-            if not alone or design.seeded or design.ranked:
+            if not alone or design.seeded or design.ranked or self._accepted:
                 return Need.PAIRS
             need = Need.CANDIDATE
         enough = self._answers(found) and self._suffices(self._judge(levels)[0], cheap=cheap)
         return need if enough else Need.PAIRS
 
+    def _passes(self, found: Judgement) -> bool:
+        return found.regression_ruled_out or found.within(self._accepted)
+
+    def _as_gated(self, found: Judgement) -> Judgement:
+        """A slowdown that is meant must hold up to the mean as any other pass does."""
+        if found.regression_ruled_out or not found.within(self._accepted):
+            return found
+        return replace(found, margin=found.margin + (self._accepted or 0))
+
     def _answers(self, found: Judgement) -> bool:
+        if self._accepted is not None and not self._passes(found):
+            least = found.change.low if found.better == "lower" else -found.change.high
+            return least > self._accepted or found.change.half_width < found.margin / 2
         one_side = self._decision.one_side_answered(
             found.regression_ruled_out, found.gain_ruled_out
         )

@@ -60,9 +60,9 @@ def mean_interval(data: Observations, level: float) -> Estimate:
     return replace(intervals.mean_by_t(data, wider), level=level, method="t confidence sequence")
 
 
-def mean_disagrees(values: Floats, typical: Judgement, margin: float, better: Direction) -> bool:
+def mean_disagrees(values: Floats, typical: Judgement) -> bool:
     """Might the total time deserve another verdict than the typical run got?"""
-    (old, new), sign = values / values[0].mean(), loss_sign(better)
+    (old, new), sign, margin = values / values[0].mean(), loss_sign(typical.better), typical.margin
     if len(old) < 2:
         return False
     if _COARSE_TIES < np.mean(old == new) < 1:

@@ -1,9 +1,10 @@
 """From an interval for the change, and the margin, to a verdict."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from harness.model import Decision, Direction, Verdict
+from harness.model import Decision, Direction, Verdict, loss_sign
 from harness.stats.estimate import Estimate
 
 IntervalAt = Callable[[float], Estimate]  # The change's interval at a two-sided level.
@@ -42,6 +43,13 @@ class Judgement:
             gain = (self.change.low > 0) == (self.better == "higher")
             return Verdict.BETTER if gain else Verdict.WORSE
         return Verdict.INCONCLUSIVE
+
+    def within(self, loss: float | None) -> bool:
+        """Is the change no more than a loss that is meant, with a margin more ruled out?"""
+        if loss is None or math.isinf(loss):
+            return loss is not None
+        seems_so = loss_sign(self.better) * self.change.estimate <= loss + _ROUNDING
+        return seems_so and replace(self, margin=self.margin + loss).regression_ruled_out
 
     def allowing_for_stalls(self, share: float) -> "Judgement":
         """With room in the interval for this share of runs to take twice as long."""

@@ -7,7 +7,6 @@ from harness.api.result import Result
 from harness.api.sample import sample
 from harness.errors import UsageError
 from harness.measure.callables import Measurement
-from harness.model import Verdict
 
 
 def assert_no_regression(subject: Result | Mapping[str, Measurement], **options: Any) -> Result:
@@ -30,6 +29,6 @@ def assert_no_regression(subject: Result | Mapping[str, Measurement], **options:
     if result.verdict is None:
         raise UsageError("nothing was compared, so no regression can be ruled out")
     # `fail_on="never"` must not make an assertion that cannot fail.
-    if result.exit_code or result.verdict == Verdict.WORSE:
+    if result.exit_code or result.outcome.regressions:
         raise AssertionError(str(result))
     return result

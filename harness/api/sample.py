@@ -42,7 +42,7 @@ def sample(
     ):
         raise UsageError("sample takes a mapping from names to functions of a seed")
     chosen = settings.take(options)
-    settings.refuse_others(options, settings.READERS)
+    settings.refuse_others(options, settings.KEYS)
     if unit is None:
         unit = SECONDS if all(hasattr(f, "harness_timed") for f in variants.values()) else ""
     name = "time" if unit == SECONDS else "value"

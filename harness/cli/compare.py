@@ -24,6 +24,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "sources", nargs="+", metavar="SOURCE", help="a folder, a file, - or counts like 10/1000"
     )
     group = deciding.add_decision(parser)
+    deciding.add_waivers(group)
     deciding.add_pairing(group)
     group.add_argument("--baseline", metavar="NAME", help="the variant to compare with (the first)")
     group.add_argument(

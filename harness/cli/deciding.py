@@ -24,6 +24,23 @@ def add_decision(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
     return group
 
 
+def add_waivers(group: argparse._ArgumentGroup) -> None:
+    group.add_argument(
+        "--allow-missing",
+        action="append",
+        nargs="?",
+        const="*",
+        metavar="NAME",
+        help="this benchmark, or any, was removed on purpose",
+    )
+    group.add_argument(
+        "--accept",
+        action="append",
+        metavar="NAME[=PCT]",
+        help="a slowdown of this benchmark, up to a size such as 10%%, is meant",
+    )
+
+
 def add_pairing(group: argparse._ArgumentGroup) -> None:
     group.add_argument("--paired", action="store_const", const=True, help="runs come in pairs")
     group.add_argument(
@@ -33,4 +50,4 @@ def add_pairing(group: argparse._ArgumentGroup) -> None:
 
 def decision(args: argparse.Namespace) -> dict[str, Any]:
     names = "margin", "confidence", "statistic", "method", "alternative", "fail_on"
-    return options.given(args, *names)
+    return options.given(args, *names, "allow_missing", "accept")

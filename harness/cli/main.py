@@ -75,9 +75,17 @@ def _dispatch(arguments: Sequence[str]) -> int:
     if name in _MEASURING and os.name != "posix":
         parser.error(f"'{name}' starts processes, which needs Linux or macOS; WSL will do")
     configure(commands[name], name)
-    args = commands[name].parse_intermixed_args(arguments[1:])
+    args = commands[name].parse_intermixed_args(_unambiguous(arguments[1:]))
     args.argv = list(arguments)
     return int(args.execute(args))
+
+
+def _unambiguous(words: Sequence[str]) -> list[str]:
+    """A file that follows `--allow-missing` is a source or a spec, and no benchmark's name."""
+    return [
+        f"{word}=*" if word == "--allow-missing" and os.path.exists(following) else word  # noqa: PTH110
+        for word, following in zip(words, [*words[1:], ""], strict=False)
+    ]
 
 
 def script() -> int:

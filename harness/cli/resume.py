@@ -22,7 +22,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--more", type=options.whole_number(1), metavar="N", help="add exactly N replications")
     add("--budget", metavar="TIME", help="more measuring time, used until the answer is known")
     add("--force", action="store_true", help="go on although a program has changed")
-    deciding.add_decision(parser)
+    deciding.add_waivers(deciding.add_decision(parser))
     output.add_reports(parser)
     measuring.add_cluster(parser)
 

@@ -42,6 +42,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     group.add_argument("--dry-run", action="store_true", help="print the commands and stop")
     group = deciding.add_decision(parser)
+    deciding.add_waivers(group)
     group.add_argument("--baseline", metavar="NAME", help="the variant to compare with (the first)")
     group.add_argument(
         "--metric", dest="decide_on", action="append", metavar="NAME", help="what decides (wall)"

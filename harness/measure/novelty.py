@@ -1,4 +1,4 @@
-"""Benchmarks that the baseline revision does not have yet."""
+"""Benchmarks that a revision does not have yet, or no longer has."""
 
 import os
 from collections.abc import Callable
@@ -11,27 +11,52 @@ from harness.measure.programs import words_of
 from harness.measure.schedule import Slot
 from harness.measure.workspace import Workspace
 from harness.model import Run
+from harness.names import refers_to
 from harness.spec.source import read_spec
 
 
-def absent_from_baseline(
-    space: Workspace, run: Callable[[Slot], Run]
-) -> tuple[tuple[str, str], ...]:
-    """Those that look new, by the baseline's files or its copy of the spec, and do fail there."""
-    design = space.workload.design
-    baseline, newest = design.variants[0], design.variants[-1]
+def absent_benchmarks(space: Workspace, run: Callable[[Slot], Run]) -> tuple[tuple[str, str], ...]:
+    """Each benchmark with a variant that does not have it."""
+    design, spec_name = space.workload.design, space.workload.source.name
+    baseline, *candidates = design.variants
+
+    def fails(benchmark: str, variant: str) -> bool:
+        site = space.recipes[benchmark, variant, 0].site
+        slot = Slot(benchmark, -1, variant, 0, 0, 1, 0, warmup=True)
+        return bool(site.root) and not site.failure and run(slot).status == "failed"
+
     absent = []
-    for benchmark in design.benchmarks:
-        old, new = (space.recipes[benchmark, name, 0] for name in (baseline, newest))
-        if not old.site.root or old.site.failure or baseline == newest:
-            continue
-        looks_new = _lacks_a_file(old, new) or _not_in_its_spec(old, space.workload.source.name)
-        if (
-            looks_new
-            and run(Slot(benchmark, -1, baseline, 0, 0, 1, 0, warmup=True)).status == "failed"
-        ):
+    for benchmark in design.benchmarks if candidates else ():
+        old, *news = (space.recipes[benchmark, name, 0] for name in design.variants)
+        if _looks_absent(old, news[-1], spec_name) and fails(benchmark, baseline):
             absent.append((benchmark, baseline))
+        elif design.decision.may_lack(benchmark):
+            # A mere --allow-missing must not excuse a crash.
+            named = any(
+                "*" not in p and refers_to(p, benchmark) for p in design.decision.allow_missing
+            )
+            absent += [
+                (benchmark, name)
+                for name, new in zip(candidates, news, strict=True)
+                if (named or _looks_absent(new, old, spec_name)) and fails(benchmark, name)
+            ]
+    old, *news = (space.recipes[design.benchmarks[0], name, 0] for name in design.variants)
+    if not space.workload.spec.only:
+        ours = space.workload.source.data.get("benchmarks") or {}
+        absent += [
+            (name, new.job.variant)
+            for new in news
+            for name in _benchmarks_in_spec(old, spec_name) or ()
+            if name not in ours and name not in (_benchmarks_in_spec(new, spec_name) or ())
+        ]
     return tuple(absent)
+
+
+def _looks_absent(one: Recipe, other: Recipe, spec_name: str) -> bool:
+    """By its revision's files, or by that revision's copy of the spec."""
+    names, name = _benchmarks_in_spec(one, spec_name), one.job.benchmark
+    unlisted = names is not None and not any(name == n or name.startswith(f"{n}/") for n in names)
+    return unlisted or _lacks_a_file(one, other)
 
 
 def _lacks_a_file(old: Recipe, new: Recipe) -> bool:
@@ -44,11 +69,9 @@ def _lacks_a_file(old: Recipe, new: Recipe) -> bool:
     return any(has > had for had, has in zip(present(old), present(new), strict=False))
 
 
-def _not_in_its_spec(old: Recipe, spec_name: str) -> bool:
+def _benchmarks_in_spec(recipe: Recipe, spec_name: str) -> list[str] | None:
     with suppress(UsageError):
-        names = read_spec(old.site.folder / Path(spec_name).name).data.get("benchmarks")
-        name = old.job.benchmark
-        return isinstance(names, dict) and not any(
-            name == n or name.startswith(f"{n}/") for n in names
-        )
-    return False
+        if recipe.site.root and spec_name:
+            names = read_spec(recipe.site.folder / Path(spec_name).name).data.get("benchmarks")
+            return list(names) if isinstance(names, dict) else None
+    return None

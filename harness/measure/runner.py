@@ -12,7 +12,7 @@ from harness.errors import UsageError
 from harness.measure import parsed, printed, same_output
 from harness.measure.commands import Recipe
 from harness.measure.launch import Exit, Launch, Launcher, tail
-from harness.measure.novelty import absent_from_baseline
+from harness.measure.novelty import absent_benchmarks
 from harness.measure.schedule import Replication, Slot
 from harness.measure.workspace import Workspace
 from harness.model import Caveat, Run
@@ -55,7 +55,7 @@ class Runner:
         return self._space.caveats
 
     def absent(self) -> tuple[tuple[str, str], ...]:
-        return absent_from_baseline(self._space, self._run)
+        return absent_benchmarks(self._space, self._run)
 
     def submit(self, replication: Replication) -> Iterator[Run]:
         check, baseline = self._workload.spec.check, self._workload.design.variants[0]

@@ -6,6 +6,7 @@ from harness.analysis.comparison import Comparison
 from harness.analysis.outcome import Outcome
 from harness.model import Verdict
 from harness.report.context import Context
+from harness.report.pages.verdict_warnings import warnings
 from harness.report.pages.verdict_words import headline
 from harness.stats.means import moments
 from harness.stats.quantiles import quantile
@@ -32,6 +33,7 @@ def verdict_data(outcome: Outcome, context: Context) -> dict[str, Any]:
             for ranking in outcome.rankings
         ],
         "unmatched": outcome.unmatched,
+        "missing": outcome.missing,
         "samples": [
             {
                 "benchmark": sample.benchmark,
@@ -43,7 +45,9 @@ def verdict_data(outcome: Outcome, context: Context) -> dict[str, Any]:
             }
             for sample in outcome.lone
         ],
-        "caveats": [*outcome.caveats, *context.caveats],
+        "caveats": list(
+            dict.fromkeys([*warnings(outcome, context), *outcome.caveats, *context.caveats])
+        ),
         "interrupted": context.interrupted,
         "next_command": context.next_command(outcome),
         "experiment": context.folder and str(context.folder),
@@ -63,6 +67,7 @@ def _comparison(each: Comparison) -> dict[str, Any]:
         "decides": each.decides,
         "verdict": each.verdict,
         "regression_ruled_out": each.regression_ruled_out,
+        "accepted": each.accepted,
         "by_stalls": each.mean_took_over and each.verdict in (Verdict.BETTER, Verdict.WORSE),
         "few_runs": each.few_runs,
         "odd_runs": each.odd_runs,

@@ -81,8 +81,8 @@ def from_text(parse: Callable[[str], Any]) -> list[Any]:
 
 def setting(key: str, *choices: str) -> list[Any]:
     """For a key of the design, which Python calls read in the same way."""
-    schema = {"enum": list(choices)} if choices else {"type": ["string", "number", "boolean"]}
-    return read_by(lambda value: settings.READERS[key](text(value)), schema)
+    schema = {"enum": list(choices)} if choices else {}
+    return read_by(lambda value: settings.read(key, value), schema)
 
 
 def choice(*choices: str) -> BeforeValidator:

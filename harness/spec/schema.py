@@ -156,6 +156,8 @@ class Spec(Settings):
     statistic: Annotated[str | None, *f.setting("statistic")] = None
     method: Annotated[str | None, *f.setting("method", *get_args(Method))] = None
     fail_on: Annotated[str | None, *f.setting("fail_on", *get_args(FailOn))] = None
+    allow_missing: Annotated[tuple[str, ...] | None, *f.setting("allow_missing")] = None
+    accept: Annotated[dict[str, float | None] | None, *f.setting("accept")] = None
 
 
 SECTIONS: dict[str, type[Section]] = {

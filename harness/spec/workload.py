@@ -66,8 +66,12 @@ def _design(spec: Spec, jobs: list[Job], source: SpecSource) -> Design:
         builds=spec.builds,
         ranked=bool(spec.sweep),
     )
-    chosen = {key: value for key in settings.READERS if (value := getattr(spec, key)) is not None}
+    chosen = {key: value for key in settings.KEYS if (value := getattr(spec, key)) is not None}
     try:
-        return settings.applied(design, chosen)
+        design = settings.applied(design, chosen)
+        if not parsed and not spec.only:  # Or else the names are not all known yet.
+            names = [*design.benchmarks] if any(design.benchmarks) else ["", *design.variants]
+            settings.check_accepted(design.decision, [*names, *design.decide_on])
+        return design
     except SettingError as error:
         raise source.error((error.key,), error.problem) from error

@@ -13,11 +13,11 @@ from harness.report.document import Block, Code, Document, Figures, Section, Tex
 from harness.report.pages import verdict_charts as charts
 from harness.report.pages import verdict_tables as tables
 from harness.report.pages.verdict_setup import setup
+from harness.report.pages.verdict_warnings import PROMINENT, warnings
 from harness.report.pages.verdict_words import (
     directions,
     headline,
     metric_name,
-    passes,
     patterns,
     sentence,
     signed,
@@ -34,7 +34,7 @@ _MORE_THAN_ANYONE_RUNS = 10_000
 def page(outcome: Outcome, context: Context, detailed: bool) -> Document:
     deciding = outcome.deciding
     single = len(deciding) == 1 and not outcome.rankings
-    blocks: list[Block] = []
+    blocks: list[Block] = [Text(each.message, "unsure") for each in warnings(outcome, context)]
     if single or detailed:
         gauge = tables.gauge(deciding[0]) if single else None
         ranked = {(ranking.benchmark, ranking.metric) for ranking in outcome.rankings}
@@ -168,6 +168,8 @@ def _caveats(outcome: Outcome, context: Context, detailed: bool) -> Iterator[Blo
     unsettled = outcome.verdict not in (Verdict.BETTER, Verdict.EQUIVALENT, Verdict.WORSE)
     for caveat in (*outcome.caveats, *context.caveats):
         # Shuffled pairs keep a verdict right on a noisy machine; noise only delays one.
+        if caveat.code in PROMINENT:
+            continue
         if caveat.code not in ("busy", "throttled") or unsettled or detailed:
             yield Text(caveat.message, "unsure")
 
@@ -187,7 +189,7 @@ def _next_step(outcome: Outcome, context: Context) -> Iterator[Block]:
         advice = f"Run {more:,} more"
         advice += " a side" if not most.paired else " replications" if context.experiment else ""
         advice += f" (about {format_duration(seconds)})" if seconds else ""
-        only_gains = len(outcome.deciding) > 1 and all(map(passes, open_ones))
+        only_gains = len(outcome.deciding) > 1 and all(each.passes for each in open_ones)
         advice += ' to tell "same" from "better"' if only_gains else " to settle it"
         if more > _MORE_THAN_ANYONE_RUNS:
             advice += ", or widen the margin"

@@ -1,5 +1,6 @@
 """A verdict for other programs: a test case, or a spreadsheet's row, for each comparison."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -10,13 +11,18 @@ from harness.report import terminal
 from harness.report.context import Context
 from harness.report.junit import Case
 from harness.report.pages.verdict import page
-from harness.report.pages.verdict_words import passes
+from harness.report.pages.verdict_warnings import PROMINENT
+from harness.report.pages.verdict_words import headline
 
 
 def cases(outcome: Outcome, context: Context) -> Iterator[Case]:
+    beside = defaultdict(list)
+    for each in outcome.worse_side_figures():
+        beside[each.benchmark, each.candidate].append(each)
+    context = replace(context, caveats=tuple(c for c in context.caveats if c.code in PROMINENT))
     for each in outcome.deciding:
-        alone = Outcome(outcome.decision, [each])
-        report = page(alone, replace(context, caveats=()), detailed=False)
+        alone = Outcome(outcome.decision, [each, *beside[each.benchmark, each.candidate]])
+        report = page(alone, context, detailed=False)
         # CI systems follow a case by its names, and drop one whose names they have seen.
         yield Case(
             each.benchmark or report.title,
@@ -24,8 +30,13 @@ def cases(outcome: Outcome, context: Context) -> Iterator[Case]:
             alone.exit_code,
             report.headline.text,
             terminal.render(report),
-            waived=not passes(each),
+            waived=not each.passes,
         )
+    if outcome.missing or (outcome.unmatched and not outcome.deciding):
+        alone = replace(outcome, comparisons=[each for each in outcome.deciding if each.passes])
+        code = alone.exit_code if outcome.deciding and alone.deciding else outcome.exit_code
+        text = headline(alone).text
+        yield Case("benchmarks", "all were compared", code, text, text, waived=True)
 
 
 def record(each: Comparison) -> dict[str, Any]:
@@ -40,6 +51,7 @@ def record(each: Comparison) -> dict[str, Any]:
         "decides": each.decides,
         "verdict": each.verdict,
         "regression_ruled_out": each.regression_ruled_out,
+        "accepted": each.accepted,
         "change": change and change.estimate,
         "change_low": change and change.low,
         "change_high": change and change.high,

@@ -9,6 +9,7 @@ from harness.analysis.comparison import Comparison
 from harness.analysis.outcome import Outcome
 from harness.analysis.ranking import Ranking
 from harness.model import BUILT_IN_METRICS, Dependence, Metric, Verdict, loss_sign
+from harness.names import some
 from harness.report.document import Text, Tone
 from harness.stats.estimate import Estimate
 from harness.stats.quantiles import quantile
@@ -25,18 +26,18 @@ _STATISTICS = {"typical": "typical run", "geometric": "geometric mean"}
 _IN_TIMES_FROM = 2.0  # "3 times faster" is plainer than "67% faster".
 
 
-def passes(each: Comparison) -> bool:
-    return each.regression_ruled_out and each.verdict not in (Verdict.WORSE, Verdict.FAILED)
-
-
 def standing(each: Comparison) -> str:
     """The verdict, but "inconclusive" would alarm where only the size of a gain is open."""
+    if each.accepted:
+        return "accepted"
     return (
-        "same or better" if each.verdict == Verdict.INCONCLUSIVE and passes(each) else each.verdict
+        "same or better" if each.verdict == Verdict.INCONCLUSIVE and each.passes else each.verdict
     )
 
 
 def tone(each: Comparison) -> Tone:
+    if each.accepted:
+        return "unsure"
     return _TONES[each.verdict] if standing(each) == each.verdict else "plain"
 
 
@@ -52,7 +53,11 @@ def headline(outcome: Outcome) -> Text:
     if verdict is None:
         return Text(_lone_sentence(outcome))
     confidence = outcome.decision.confidence
-    mood = "good" if all(map(passes, deciding)) else _TONES[verdict]
+    if not deciding:
+        return Text("Nothing was compared: the variants have no benchmark in common.", "bad")
+    if outcome.missing and verdict != Verdict.FAILED and not outcome.regressions:
+        return Text(f"A regression is not ruled out: {lacking(outcome)}", "unsure")
+    mood = "good" if outcome.passes else _TONES[verdict]
     one_benchmark = len({(each.benchmark, each.metric.name) for each in deciding}) == 1
     if one_benchmark and outcome.rankings and verdict != Verdict.FAILED:
         return Text(_ranking_sentence(outcome.rankings[0], deciding, confidence), mood)
@@ -63,7 +68,13 @@ def headline(outcome: Outcome) -> Text:
 
 def sentence(each: Comparison, confidence: float) -> str:
     """Such as "O3 is 4.1% faster than O2 (2.9% to 5.2%, 95% confidence, 34 replications)."."""
-    return _claim(each, confidence) + few_runs([each])
+    return _claim(each, confidence) + " This is accepted." * each.accepted + few_runs([each])
+
+
+def lacking(outcome: Outcome) -> str:
+    candidates = list({each.candidate: 0 for each in outcome.unmatched if not each.new})
+    lack = "lacks" if len(candidates) == 1 else "lack"
+    return f"{some(candidates, 2)} {lack} {some(outcome.missing, 4)}."
 
 
 def few_runs(comparisons: Sequence[Comparison]) -> str:
@@ -223,22 +234,31 @@ def _suite_sentence(outcome: Outcome, verdict: Verdict) -> str:
     tally = ", ".join(f"{n} {word}" for word, n in words.items())
     if verdict == Verdict.FAILED:
         return f"{counts[verdict]} of {total} failed ({tally})."
-    if verdict == Verdict.WORSE:
-        worst = max((each for each in deciding if each.verdict == verdict), key=badness)
+    if worse := outcome.regressions:
+        worst = max(worse, key=badness)
         where = f"in {worst.benchmark}, " if worst.benchmark else ""
-        part = f"{counts[verdict]} of {total} {'is' if counts[verdict] == 1 else 'are'} worse"
-        most = ": " if counts[verdict] == 1 else ", most of all: "
+        part = f"{len(worse)} of {total} {'is' if len(worse) == 1 else 'are'} worse"
+        most = ": " if len(worse) == 1 else ", most of all: "
         return f"{part}{most}{where}{sentence(worst, outcome.decision.confidence)}"
     level = f"{format_setting(outcome.decision.confidence)} confidence"
-    if outcome.regression_ruled_out:
-        return f"No regression in {total} ({tally}; {level}).{few_runs(deciding)}"
-    open_ones = sum(not each.regression_ruled_out for each in deciding)
+    if outcome.passes:
+        other = "" if outcome.regression_ruled_out else " but those accepted"
+        return f"No regression{other} in {total} ({tally}; {level}).{few_runs(deciding)}"
+    open_ones = sum(not each.passes for each in deciding)
     return f"It is too early to rule out a regression in {open_ones} of {total} ({tally})."
 
 
 def severity(each: Comparison) -> tuple[int, float]:
     """Sorts the worst first, and what is unchanged last."""
-    order = ["failed", "worse", "inconclusive", "better", "same or better", "equivalent"]
+    order = [
+        "failed",
+        "worse",
+        "inconclusive",
+        "accepted",
+        "better",
+        "same or better",
+        "equivalent",
+    ]
     return order.index(standing(each)), -badness(each)
 
 
