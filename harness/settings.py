@@ -86,7 +86,7 @@ def take(options: dict[str, Any], keys: Iterable[str] = KEYS) -> Settings:
     """Remove these keys from `options`, and return the values of those that were set."""
     keys = list(keys)
     if "design" in keys and (paired := options.pop("paired", None)) is not None:
-        options["design"] = "paired" if paired else "unpaired"
+        options["design"] = "paired" if units.parse_switch(str(paired)) else "unpaired"
     found = {}
     for key in keys:
         if (value := options.pop(key, None)) is not None:

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from harness.analysis.carry_over import CONFIRMED
+from harness.analysis.carry_over import CONFIRMED, SUSPECTED
 from harness.analysis.comparison import Comparison
 from harness.analysis.contest import Contest
 from harness.analysis.outcome import Outcome, Unmatched
@@ -19,7 +19,7 @@ from harness.model import Caveat, Dependence, Metric, Run, Sample, Verdict
 from harness.names import some
 from harness.units import format_duration, format_setting
 
-_CARRY_OVER = "A run's result depended on which variant ran before it"
+_CARRY_OVER = "A run's result seems to depend on which variant ran before it"
 
 
 def conclude(referee: Referee) -> Outcome:
@@ -80,8 +80,12 @@ def _in_context(
     referee: Referee, standings: Standings, contest: Contest, *, unfinished: bool
 ) -> Comparison:
     comparison = contest.comparison(referee.family, unfinished=unfinished)
-    if comparison.decides and comparison.change and standings.carry_over() < CONFIRMED:
-        remedy = "Further runs will each follow an uncounted one of their own variant."
+    doubt = SUSPECTED if comparison.regression_ruled_out else CONFIRMED
+    if comparison.decides and comparison.change and standings.carry_over() < doubt:
+        remedy = "If that holds, further runs will each follow an uncounted one of their variant."
+        more = standings.design.replications or standings.design.runs_for_a_pass
+        if standings.led_in and standings.carry_over() < CONFIRMED:
+            remedy, more = "Give each run an input of its own, with --unpaired.", 0
         comparison = replace(
             comparison,
             verdict=Verdict.INCONCLUSIVE,
@@ -89,13 +93,14 @@ def _in_context(
             regression_ruled_out=False,
             gain_ruled_out=False,
             odd_runs=None,
-            more_replications=standings.fixed_count or standings.design.runs_for_a_pass,
+            more_replications=more or None,
             caveats=(Caveat("carry-over", f"{_CARRY_OVER}, so these runs cannot tell. {remedy}"),),
         )
     search = standings.search
     dropped = search and search.leader != standings.baseline and search.trailing & search.retired
     unproven = comparison.needs_more or comparison.few_runs
-    if unproven and dropped and comparison.candidate in dropped:
+    harmless = comparison.passes or standings.design.decision.fail_on == "never"
+    if unproven and harmless and dropped and comparison.candidate in dropped:
         # The sweep no longer asks about it.
         return replace(comparison, decides=False, more_replications=None, caveats=())
     if not comparison.more_replications:

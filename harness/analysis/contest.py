@@ -23,6 +23,7 @@ _MEAN_OF_FEW = fixed.Choice("mean", intervals.mean_by_t, _DISAGREEMENT)
 # The mean's interval is wide for a lone stall, and then narrows far sooner than by a square root.
 _MOST_TIMES_AS_MANY = 5
 _SIZE = 0.5  # A change is worth reading once its half-width is this part of it.
+_NEAR_ARM = 0.6  # The same, for the way from the estimate to the bound that is nearer to zero.
 _SMALL = 0.04  # Up to here and twice the margin, that would take four times the verdict's runs.
 _NEARLY = 0.85  # Of the margin. A change that is right on it seldom seems smaller than this.
 
@@ -74,7 +75,10 @@ class Contest:
         if self._decision.statistic == "typical":
             self._typical = TypicalRun(self._decision, subject.metric.better)
             self._decision = replace(self._decision, statistic="mean")  # Should a zero come.
-        self._unpaired = UnpairedRuns(self._decision.margin, subject.metric.better)
+        self._unpaired = UnpairedRuns(
+            self._decision.margin, subject.metric.better, design.runs_for_a_pass
+        )
+        self._counted = (0, 0), 0  # Of unpaired runs, with the tracks' lengths that it is for.
         self._loss = 0, 0.0  # With the count that it is for.
         self._wanted: tuple[object, Need] = (None, Need.PAIRS)
 
@@ -83,7 +87,9 @@ class Contest:
         if self._design.paired:
             self._catch_up()
             return len(self._pairs)
-        return min(sum(i >= self._start for i in track) for track in (self._old, self._new))
+        if self._counted[0] != (sizes := (len(self._old), len(self._new))):
+            self._counted = sizes, min(map(len, self._tracks()))
+        return self._counted[1]
 
     def standing(self, family: int) -> Judgement | None:
         """With alpha shared for every claim, and rough bounds; None between looks."""
@@ -97,7 +103,7 @@ class Contest:
 
     def loss(self) -> float:
         """How much worse the candidate seems. The typical run or the mean, whichever is worse."""
-        if self._loss[0] != (n := self.n):
+        if (n := self.n) and self._loss[0] != n:
             data, sign = self._observations(), loss_sign(self.subject.metric.better)
             losses = [sign * self._judge(self._levels(1), rough=True, data=data)[0].change.estimate]
             if self._typical:
@@ -107,6 +113,10 @@ class Contest:
 
     def looks_worse(self) -> bool:
         return not self.n or self.loss() > self._decision.margin
+
+    def has_passed(self, family: int) -> bool:
+        enough = self._at_look() and self._runs >= self._design.runs_for_a_pass
+        return enough and self._passes(self._judge(self._levels(family), rough=True)[0])
 
     def need(self, family: int, *, cheap: bool) -> Need:
         """While runs are `cheap`, it asks for more than the bare verdict."""
@@ -272,7 +282,11 @@ class Contest:
         size = abs(change.estimate)
         if found.verdict not in (Verdict.BETTER, Verdict.WORSE) or math.isinf(size):
             return True
-        if cheap and size > min(_SMALL, 2 * decision.margin) and change.half_width > _SIZE * size:
+        # A lopsided interval can be narrow enough, and still reach almost to zero.
+        doubt = max(
+            change.half_width, _SIZE / _NEAR_ARM * (size - min(map(abs, (change.low, change.high))))
+        )
+        if cheap and size > min(_SMALL, 2 * decision.margin) and doubt > _SIZE * size:
             return False
         if found.verdict == Verdict.BETTER and decision.alternative == "worse":
             return True
@@ -281,21 +295,22 @@ class Contest:
             return False
         return size + change.half_width / 2 >= decision.margin * (1 - 1e-9)
 
-    def _observations(self) -> Observations:
+    def _tracks(self) -> list[Track]:
+        """The runs that count."""
         if self._design.paired:
-            old, new = ({i: track[i] for i in self._pairs} for track in (self._old, self._new))
-        else:
-            # The baseline may have run on beside other candidates, in other conditions.
-            end = math.inf
-            if not self._spending.fixed_count:
-                end = next_look(self._design, next(reversed(self._new)) + 1)[1]
-            old, new = (
-                {i: entry for i, entry in track.items() if self._start <= i < end}
-                for track in (self._old, self._new)
-            )
-        return observations_of(
-            self._design, self.subject, dict(zip(self._variants, (old, new), strict=True))
-        )
+            return [{i: track[i] for i in self._pairs} for track in (self._old, self._new)]
+        # The baseline may have run on beside other candidates, in other conditions.
+        end = math.inf
+        if not self._spending.fixed_count:
+            end = next_look(self._design, next(reversed(self._new), 0) + 1)[1]
+        return [
+            {i: entry for i, entry in track.items() if self._start <= i < end}
+            for track in (self._old, self._new)
+        ]
+
+    def _observations(self) -> Observations:
+        tracks = dict(zip(self._variants, self._tracks(), strict=True))
+        return observations_of(self._design, self.subject, tracks)
 
 
 def trails(found: Judgement) -> bool:

@@ -70,10 +70,10 @@ def growth(data: Observations, margin: float) -> list[Growth]:
         side.variant: sign * np.log(values[:: -(-len(values) // _MOST_FOR_A_TREND)])
         for side, values in ((data.baseline, data.a), (data.candidate, data.b))
     }
-    rises = {name: rise for name, each in costs.items() if (rise := _rise(each, _MUCH, _STEADY))}
+    rises = {name: rise for name, each in costs.items() if (rise := rise_of(each, _MUCH, _STEADY))}
     if data.paired and not rises:  # The machine's drift is not in the ratios.
         for name, other in (costs, reversed(costs)):
-            rise = _rise(costs[name] - costs[other], margin / 2, 0)
+            rise = rise_of(costs[name] - costs[other], margin / 2, 0)
             if rise and _thirds(costs[name]) > 0:  # Or else it is the other that warms up.
                 rises[name] = rise
     return [Growth(name, float(np.expm1(sign * rise))) for name, rise in rises.items()]
@@ -84,7 +84,7 @@ def _thirds(logs: Floats) -> float:
     return float(np.median(logs[-third:]) - np.median(logs[:third]))
 
 
-def _rise(logs: Floats, least: float, steadiness: float) -> float:
+def rise_of(logs: Floats, least: float, steadiness: float) -> float:
     """From the first third to the last; zero unless it is large, steady and beyond chance."""
     if (rise := _thirds(logs)) <= least:
         return 0.0

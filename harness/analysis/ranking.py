@@ -51,7 +51,13 @@ class Search:
         self.ended_at: int | None = None
 
     def update(
-        self, variants: Sequence[str], done: int, settled: Callable[[str], bool], *, last: bool
+        self,
+        variants: Sequence[str],
+        done: int,
+        settled: Callable[[str], bool],
+        harmless: Callable[[str], bool],
+        *,
+        last: bool,
     ) -> None:
         """After a replication. `settled` says if a variant has its verdict on the baseline."""
         steady = done > _STEADY_AFTER and done % _STEADY_AFTER and self.ended_at is None
@@ -68,11 +74,8 @@ class Search:
                 self.trailing.add(rival)
             beaten = rival in self.trailing or (found and found.gain_ruled_out)
             # One that trails another candidate, and is no regression, needs no verdict.
-            harmless = rival in self.trailing and self.leader != variants[0]
-            harmless = harmless and (
-                rival == variants[0] or not self._contest(variants[0], rival).looks_worse()
-            )
-            if beaten and (harmless or settled(rival)):
+            outrun = rival in self.trailing and self.leader != variants[0]
+            if beaten and ((outrun and harmless(rival)) or settled(rival)):
                 self.retired.add(rival)
         if last or self.retired >= set(running) - {self.leader}:
             self.ended_at = done

@@ -40,6 +40,7 @@ class Standings:
         self.search: Search | None = None
         self._targets = [each[benchmark] for each in design.extensions if benchmark in each]
         self.led_in = False  # Has a run had a lead-in? Only runs from then on count.
+        self._discarded = 0  # The replications before that.
         self._order = RunOrder(paired=design.paired)
         self._carry_over = 0, 1.0  # How many steps were tested, and the p-value.
         self._contests: dict[tuple[Subject, str, str, int], Contest] = {}
@@ -58,12 +59,15 @@ class Standings:
     @property
     def fixed_count(self) -> int | None:
         count = self._allowance.fixed_count(self.benchmark)
-        return self._targets[-1] if count and self._targets else count
+        if count and self._targets:
+            return self._targets[-1]
+        return count and count + (self._discarded if self.design.replications else 0)
 
     def note(self, runs: Sequence[Run], family: int) -> None:
         """Call it with each replication, once its figures are in the tracks."""
         if not self.led_in and any(run.lead_in for run in runs):
             self.led_in, self.search, self._contests = True, None, {}
+            self._discarded, self._carry_over = self.done, (0, 1.0)
         self._order.add(runs)
         for run in runs:
             if run.status != "ok":
@@ -78,13 +82,14 @@ class Standings:
     @property
     def needs_lead_ins(self) -> bool:
         """Is each run to follow an uncounted one of its own variant? It stays so once it is."""
-        if not self.led_in and self.done in _CARRY_OVER_LOOKS:
+        resumed = not self._carry_over[0]
+        if not self.led_in and (resumed or self.done in _CARRY_OVER_LOOKS):
             self.carry_over()
         return self.led_in or self._carry_over[1] < CONFIRMED
 
     def carry_over(self) -> float:
         """The p-value for runs that pay for the one before them, among those that count."""
-        if self.led_in or not self.comparable:
+        if not self.comparable:
             return 1.0
         tested, p = self._carry_over
         if tested < len(self._order.steps) and p >= CONFIRMED:
@@ -138,8 +143,9 @@ class Standings:
         if self._targets and (self._behind(self._targets[-1]) or not self.design.extra_budget):
             dropped = self.search.trailing - {self.baseline} if self.search else set()
             return tuple(name for name in alive if name not in dropped), self._targets[-1]
-        if self._behind(self.design.min_replications):
-            return alive, self.design.min_replications
+        least = min(self.design.min_replications + self._discarded, self._allowance.cap)
+        if self._behind(least):
+            return alive, least
         if self.out_of_budget():
             return (), 0
         running = self.unsettled(family) if self.comparable else self._imprecise()
@@ -204,7 +210,8 @@ class Standings:
             running = [name for name in candidates if not self.settled(name, family)]
         if running and (search or any(self.need(name, family) == Need.PAIRS for name in running)):
             return (self.baseline, *running)
-        return self.alive if self.carry_over() < SUSPECTED else tuple(running)
+        beyond_help = self.led_in and self.carry_over() < CONFIRMED
+        return self.alive if self.carry_over() < SUSPECTED and not beyond_help else tuple(running)
 
     def _imprecise(self) -> tuple[str, ...]:
         """Variants with nothing to be compared to run for a fair summary, or to the precision."""
@@ -224,6 +231,13 @@ class Standings:
         level = self.design.decision.confidence
         return tuple(filter(wanting, self.alive))
 
+    def _harmless(self, subject: Subject, candidate: str, family: int) -> bool:
+        """May it leave a sweep without a verdict? Where that is a gate, it must have passed."""
+        if self.design.decision.fail_on == "never":
+            return not self.contest(subject, self.baseline, candidate).looks_worse()
+        contests = (self.contest(s, self.baseline, candidate) for s in self.subjects(candidate))
+        return all(each.has_passed(family) for each in contests if each.subject.decides)
+
     def _search_on(self, family: int) -> None:
         self.search = self.search or self.new_search()
         if not (search := self.search) or not self.alive or self._mid_stage():
@@ -232,5 +246,6 @@ class Standings:
             self.alive,
             self.done,
             lambda name: name == self.baseline or self.settled(name, family),
+            lambda name: name == self.baseline or self._harmless(search.subject, name, family),
             last=self._allowance.used(self.benchmark, self.done) >= SEARCH_SHARE,
         )

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from harness.analysis.patterns import rise_of
 from harness.analysis.verdict import Judgement
 from harness.model import Direction, Verdict, loss_sign
 from harness.stats.estimate import Floats
@@ -10,14 +11,15 @@ FEWEST_PAIRS = 14  # A quick run of the baseline's in one of five is among them 
 _RECENT = 5  # Runs to hold the next one against: few, since the machine drifts.
 # A stall in one run of ten matters from ten times what is left of the margin; noise hides a part.
 _STALL = 7.5
+_STEADY = 0.75  # Spearman's correlation with time, which a machine's drift seldom reaches.
 _DOUBLING = 0.4  # Whatever the margin, a doubled time or a halved rate is beyond this.
 
 
 class UnpairedRuns:
     """They add nothing to the interval, since drift does not cancel in them. They only object."""
 
-    def __init__(self, margin: float, better: Direction) -> None:
-        self._margin, self._sign = margin, loss_sign(better)
+    def __init__(self, margin: float, better: Direction, runs_for_a_pass: int) -> None:
+        self._margin, self._sign, self._last = margin, loss_sign(better), runs_for_a_pass
         self.values: list[float] = []
         self.stalled_at: int | None = None  # How many pairs there were when one of them stalled.
 
@@ -29,6 +31,10 @@ class UnpairedRuns:
         if self._sign * (value / usual - 1) > min(_STALL * room, _DOUBLING):
             self.stalled_at = len(old)
         self.values.append(value)
+        if len(new) + len(self.values) == self._last:
+            costs = self._sign * np.log(np.maximum([*new, *self.values], 1e-300))
+            if rise_of(costs, self._margin, _STEADY):  # Only pairs can tell that from drift.
+                self.stalled_at = len(old)
 
     def runs_beside(self, pairs: int) -> int:
         """The runs that count towards a pass. After a stall, pairs must judge it from the start."""

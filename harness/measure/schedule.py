@@ -105,8 +105,10 @@ class Schedule:
     ) -> Replication:
         kinds = [(seed, index < 0)]
         if index >= 0 and self.referee.standings[benchmark].needs_lead_ins:
-            # On an input of its own, so that it leaves no answer in a cache.
-            kinds.insert(0, (derive_seed(seed, "lead-in"), True))
+            # On inputs of their own, so that they leave no answer in a cache. Their number is
+            # drawn, or a stall in every tenth call could always fall on one of them.
+            lead_ins = range(1 + derive_seed(seed, "lead-ins") % 2)
+            kinds[:0] = ((derive_seed(seed, "lead-in", each), True) for each in lead_ins)
         runs, build = list(product(order, kinds)), index % self._design.builds
         return tuple(
             Slot(benchmark, index, variant, position, own_seed, len(runs), build, warmup)

@@ -14,7 +14,9 @@ def still_open(outcome: Outcome) -> list[Comparison]:
     return [
         each
         for each in outcome.deciding
-        if each.needs_more and not answered(each.regression_ruled_out, each.gain_ruled_out)
+        if each.needs_more
+        and each.more_replications
+        and not answered(each.regression_ruled_out, each.gain_ruled_out)
     ]
 
 

@@ -69,12 +69,26 @@ def test_a_real_program_that_spoils_the_next_run_gets_lead_ins(cli):
     done = cli("run", spec(variants=variants, seed=1, **PRINTED), "--out", "out", "--json", "-")
     assert (done.code, done.json["comparisons"][0]["change"]["estimate"]) == (1, pytest.approx(0.3))
     assert "carry-over" in [caveat["code"] for caveat in done.json["caveats"]]
-    last = stored(warmups=True)[-4:]
-    assert [run["warmup"] for run in last] == [True, False] * 2
-    assert len(list(groupby(run["variant"] for run in last))) == 2
-    assert last[0]["seed"] != last[1]["seed"] == last[3]["seed"]
+    last = stored(warmups=True, replication=stored()[-1]["replication"])
+    first, second = (list(runs) for _, runs in groupby(last, lambda run: run["variant"]))
+    assert [run["warmup"] for run in first] in ([True, False], [True, True, False])
+    assert first[0]["seed"] != first[-1]["seed"] == second[-1]["seed"]
     again = json.loads(cli("compare", "out", "--json", "-").out)
     assert again["comparisons"] == done.json["comparisons"]
+
+
+def test_lead_ins_among_four_unpaired_variants():
+    machine = gauntlet.Machine(1)
+    case = gauntlet.Case(
+        "", gauntlet.carrying_over(1, (1, 1, 2, 1), (1.3,) * 4), None, options={"paired": False}
+    )
+    assert {gauntlet.play(case, machine, 150).verdict for _ in range(20)} == {"worse"}
+
+
+def test_a_cost_that_grows_while_the_baseline_rests_is_pointed_out():
+    calls = count()
+    variants = gauntlet.unseeded(lambda _: 1, lambda _: 0.8 * 1.002 ** next(calls))
+    assert [each.variant for each in played(variants).comparisons[0].growth] == ["v1"]
 
 
 def test_a_cost_that_grows_is_pointed_out_and_gets_no_pass():

@@ -102,6 +102,26 @@ def carrying_over(spoils, costs=(1, 1), pays=(1.3, 1.3)):
     return variants
 
 
+def warming_its_input(m):
+    """The baseline leaves each input warm. The candidate does not, and is 8% slower."""
+    warm = set()
+    return m.running(
+        lambda seed: 0.7 if seed in warm else warm.add(seed) or 1,
+        lambda seed: 1.08 * (0.7 if seed in warm else 1),
+    )
+
+
+def stalling_between_lead_ins(m):
+    last, calls = None, count()
+
+    def run(number):
+        nonlocal last
+        cost, last = (1.3 if last == 0 != number else 1), number
+        return cost * (2 if number and next(calls) % 10 == 0 else 1)
+
+    return m.running(lambda _: run(0), lambda _: run(1))
+
+
 def by_call(cost):
     def variants(m):
         calls = count(m.randrange(10))
@@ -112,6 +132,10 @@ def by_call(cost):
 
 def ticks(old, new):
     return lambda m: [lambda s, t=t: math.floor(t + m.random()) for t in (old, new)]
+
+
+def sweep_with(cost):
+    return lambda m: m.running(lambda _: 1, lambda _: 0.8, lambda _: cost(m))
 
 
 def three(m):
@@ -234,6 +258,14 @@ CASES = (
         0.1,
         {"min_replications": 30},
         recorded=False,
+    ),
+    Case("the baseline warms the input for a slower candidate: passed", warming_its_input, passed),
+    Case("lead-ins, and a stall in every 10th call: passed", stalling_between_lead_ins, passed),
+    Case(
+        "a sweep's loser doubles in 1 of 10: passed",
+        sweep_with(sometimes(0.1, 2)),
+        passed,
+        options={"rank": True},
     ),
     Case("7% slower, margin 10%: worse", scaled(1.07), called("worse"), options={"margin": 0.1}),
     Case("1% slower in 0.5% of noise: worse", scaled(1.01, 0.005), called("worse"), recorded=False),

@@ -60,7 +60,8 @@ def headline(outcome: Outcome) -> Text:
     mood = "good" if outcome.passes else _TONES[verdict]
     one_benchmark = len({(each.benchmark, each.metric.name) for each in deciding}) == 1
     if one_benchmark and outcome.rankings and verdict != Verdict.FAILED:
-        return Text(_ranking_sentence(outcome.rankings[0], deciding, confidence), mood)
+        text = _ranking_sentence(outcome.rankings[0], deciding, confidence)
+        return Text(text + (few_runs(deciding) if "on only" not in text else ""), mood)
     if len(deciding) == 1:
         return Text(sentence(deciding[0], confidence), mood)
     return Text(_suite_sentence(outcome, verdict), mood)
@@ -81,7 +82,7 @@ def few_runs(comparisons: Sequence[Comparison]) -> str:
     """A further sentence for a pass that rests on few runs, or nothing."""
     if not (counts := [each.runs or 0 for each in comparisons if each.few_runs]):
         return ""
-    which = "This rests" if len(comparisons) == 1 else f"{len(counts)} of them rest"
+    which = "This rests" if len(comparisons) == 1 else f"{len(counts)} of the verdicts rest"
     which += "s" * (len(counts) == 1 < len(comparisons))
     span = f"{min(counts)} to " * (min(counts) < max(counts)) + plural(max(counts), "run")
     return f" {which} on only {span}, too few to show rare slow ones."
