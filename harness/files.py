@@ -1,5 +1,6 @@
 """Reading the files that users hand us, within a size limit, and writing our own."""
 
+import hashlib
 import os
 import sys
 from pathlib import Path
@@ -49,6 +50,16 @@ def replace_file(path: Path, data: bytes) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def digest(path: Path, size: int | None = None) -> str:
+    """Of the file's first `size` bytes, or of all."""
+    found, left = hashlib.sha256(), path.stat().st_size if size is None else size
+    with path.open("rb") as file:
+        while left and (data := file.read(min(left, 2**20))):
+            found.update(data)
+            left -= len(data)
+    return found.hexdigest()[:16]
 
 
 def cache_folder() -> Path:

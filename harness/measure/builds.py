@@ -1,18 +1,26 @@
 """Checking out and building each variant in a place of its own."""
 
-from collections.abc import Mapping
-from contextlib import ExitStack
+import os
+import re
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from string import Template
 
+from harness.files import digest
 from harness.measure import cache
 from harness.measure.git import Repository
 from harness.measure.schedule import derive_seed
-from harness.measure.steps import Steps
+from harness.measure.steps import Place, Steps
 from harness.spec.jobs import Job, is_build_variable
-from harness.spec.template import fill, fill_words
+from harness.spec.template import files_read, fill, fill_words, words_in
 from harness.spec.workload import Workload
+
+# These differ from one shell or job to the next, and source files hold them as plain words.
+_PASSING = re.compile(r"_|PWD|OLDPWD|SHLVL|HOSTNAME|COLUMNS|LINES|TERM|HARNESS_\w+|SSH_\w+")
+_NOT_BUILT_FROM = [f":(top,exclude){each}" for each in (".github", ".gitlab-ci.yml", "*.md")]
 
 
 @dataclass(frozen=True)
@@ -24,6 +32,7 @@ class Site:
     seed: int
     root: Path | None = None
     failure: str = ""
+    identity: str = ""  # The same for builds that do the same.
 
 
 class Builds:
@@ -35,7 +44,11 @@ class Builds:
         environment: Mapping[str, str],
         scratch: Path,
         stack: ExitStack,
+        overwrites: Callable[[Job, str, str], AbstractContextManager[None]],
     ) -> None:
+        self._overwrites = overwrites
+        self.reused: dict[str, None] = {}  # The variants whose build an earlier experiment made.
+        self._made: set[str] = set()
         self._workload, self._commits, self._steps = workload, commits, steps
         self._environment, self._scratch, self._stack = environment, scratch, stack
         self._sites: dict[str, Site] = {}
@@ -68,7 +81,7 @@ class Builds:
                 self._sites[key] = self._revision(job, seed)
             else:
                 site = Site(self._workload.folder, self._scratch / key, seed)
-                self._sites[key] = replace(site, failure=self._build(job, site))
+                self._sites[key] = self._built(job, site)
         return self._sites[key]
 
     def _revision(self, job: Job, seed: int) -> Site:
@@ -84,13 +97,16 @@ class Builds:
             self._steps.announce(f"checking out {job.variant}")
             self.repository.check_out(commit, entry / "source")
             site_in(entry).folder.mkdir(parents=True, exist_ok=True)
-            failure = self._build(job, site_in(entry))
+            failure = self._built(job, site_in(entry)).failure
+            self._made.add(name)
             return not failure
 
         steps = job.steps["build"]
         seeded = self._workload.design.builds > 1 or any(
             job.mentions(name, "build") for name in ("seed", "build_seed")
         )
+        # A bare checkout is not worth keeping, nor a build that the commit does not determine.
+        kept = steps and self._workload.spec.cache and not job.mentions("spec_dir", "build")
         name = cache.folder_name(
             commit,
             str(within),
@@ -99,14 +115,30 @@ class Builds:
             seeded and seed,
             job.mentions("variant", "build") and job.variant,
             cache.toolchain(self._environment),
+            kept and self._outside_inputs(job, commit),
         )
-        # A bare checkout is not worth keeping, nor a build that the commit does not determine.
-        if steps and self._workload.spec.cache and not job.mentions("spec_dir", "build"):
-            return site_in(self._stack.enter_context(cache.cached(name, build)))
+        if kept:
+            entry = self._stack.enter_context(cache.cached(name, build))
+            if name not in self._made:
+                self.reused[job.variant] = None
+            return site_in(entry)
         build(entry := self._scratch / cache.folder_name(name, len(self._sites)))
         return site_in(entry)
 
-    def _build(self, job: Job, site: Site) -> str:
+    def _outside_inputs(self, job: Job, commit: str) -> list[object]:
+        """The variables that the build or its revision's files name, and files named in full."""
+        text = repr((job.steps["build"], dict(job.env)))
+        names = sorted(filter(str.isidentifier, self._environment))
+        patterns = (word for name in names if not _PASSING.fullmatch(name) for word in ("-e", name))
+        search = "grep", "-ohwIF", *patterns, commit, "--", ":/", *_NOT_BUILT_FROM
+        used = {*re.findall(r"\w+", text), *(self.repository.ask(*search) or "").split()}
+        values = [(name, self._environment[name]) for name in names if name in used]
+        words = (word for step in job.steps["build"] for word in files_read(words_in(step)))
+        paths = (Template(word).safe_substitute(self._environment) for word in words)
+        files = sorted(filter(os.path.isfile, filter(os.path.isabs, paths)))
+        return [values, [(name, digest(Path(name))) for name in files]]
+
+    def _built(self, job: Job, site: Site) -> Site:
         site.build.mkdir(parents=True, exist_ok=True)
         steps, values = job.steps["build"], self.values(job, site)
         env = {name: fill(value, values) for name, value in job.env.items()}
@@ -114,5 +146,8 @@ class Builds:
         key = repr(([fill_words(step, values) for step in steps], env, site.folder))
         if steps and key not in self._failures:
             self._steps.announce(f"building {job.variant}")
-            self._failures[key] = self._steps.run("build", steps, values, env, site.folder)
-        return self._failures.get(key, "")
+            # A daemon that a build leaves, as Gradle's does, is no part of any variant.
+            place = Place(job.variant, "builds", values, env, site.folder)
+            with self._overwrites(job, "build", key):
+                self._failures[key] = self._steps.run("build", steps, place)
+        return replace(site, failure=self._failures.get(key, ""), identity=key)

@@ -5,6 +5,7 @@ import hashlib
 import json
 import os
 import platform
+import re
 import shutil
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -18,6 +19,11 @@ from harness.spec.jobs import is_build_variable
 
 KEPT_BUILDS = 20
 _TOOLS = ("cc", "c++", "clang", "rustc", "go", "javac", "python3")
+_READ_BY_TOOLS = re.compile(
+    r"GO(OS|ARCH|AMD64|ARM\w*|EXPERIMENT|TOOLCHAIN)|CGO_\w+|CARGO_(PROFILE|BUILD)_\w+|RUSTUP_TOOLCHAIN"
+    r"|CMAKE_\w+|NODE_(ENV|OPTIONS)|(LD_)?LIBRARY_PATH|PKG_CONFIG_PATH|CPATH|\w+_INCLUDE_PATH|LD|AR"
+    r"|(MAVEN|GRADLE|JAVA)_OPTS|JAVA_TOOL_OPTIONS|PYTHONOPTIMIZE"
+)
 _MANIFEST = "built.json"
 
 
@@ -33,6 +39,7 @@ def toolchain(environment: Mapping[str, str]) -> list[object]:
         platform.system(),
         platform.machine(),
         *((Path(tool).resolve().name, Path(tool).stat().st_size) for tool in tools if tool),
+        *sorted(item for item in environment.items() if _READ_BY_TOOLS.fullmatch(item[0])),
         *sorted(item for item in environment.items() if is_build_variable(item[0])),
     ]
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from harness.measure.builds import Site
 from harness.measure.launch import Launch
 from harness.measure.schedule import Slot
-from harness.measure.steps import SHELL, located
+from harness.measure.steps import SHELL, Place, located
 from harness.spec import template
 from harness.spec.jobs import Job
 
@@ -25,6 +25,13 @@ class Recipe:
     site: Site
     values: Mapping[str, str]
     launch: Launch
+    setup: str = ""  # Names its setup, and the service that its steps may leave running.
+    server: str = ""  # Names the service that `serve` starts.
+
+    def place(self, owner: str) -> Place:
+        """For the steps that run once."""
+        env = {name: template.fill(value, self.values) for name, value in self.launch.env.items()}
+        return Place(self.job.variant, owner, self.values, env, self.site.folder)
 
     def values_for(self, slot: Slot) -> dict[str, str]:
         # A program may count on a replication from zero, so warm-ups are shown as that.
@@ -35,6 +42,9 @@ class Recipe:
         own = {name: values[name] for name in _PER_RUN}
         env = {name: template.fill(value, own) for name, value in self.launch.env.items()}
         env["HARNESS_SEED"], env["HARNESS_REPLICATION"] = own.values()
+        # As hyperfine counts.
+        count = f"warmup-{-1 - slot.replication}" if slot.replication < 0 else own["replication"]
+        env["HYPERFINE_ITERATION"] = count
         # The environment's size shifts the stack. At random, that is noise and no bias.
         env["HARNESS_PADDING"] = "." * (slot.seed % _PAGE)
         return replace(

@@ -2,6 +2,7 @@
 
 import marshal
 import os
+import select
 import signal
 import subprocess
 import sys
@@ -12,6 +13,8 @@ from pathlib import Path
 
 import harness
 from harness.errors import HarnessError
+from harness.measure import processes
+from harness.measure.launcher import linux
 
 _BOOT = (
     "import sys; sys.path.append({root!r});"
@@ -48,6 +51,7 @@ class Exit:
     timed_out: bool = False
     leftovers: bool = False
     error: str = ""
+    group: int = 0
 
     def explain(self, log: str) -> str:
         """What went wrong, and the end of the log."""
@@ -95,19 +99,53 @@ class Launcher:
             os.close(descriptor)
         self._requests, self._replies = os.fdopen(to_requests, "wb"), os.fdopen(from_replies, "rb")
         self._asked = self._answered = 0
+        self._last: Exit | None = None
+        self._groups: set[int] = set()
+        self._timed, self._adopts = timed, not portable and linux.available()
+        self._poll = select.poll()
+        self._poll.register(self._replies)
 
     def run(self, launch: Launch) -> Exit:
+        self.start(launch)
+        done = self.finish(None)
+        assert done is not None
+        return done
+
+    def start(self, launch: Launch) -> None:
         if self._answered != self._asked:  # An interrupt broke off the wait for the last one.
             self._process.send_signal(signal.SIGUSR1)
+            self.finish(None)
         self._asked += 1
-        try:
+        with suppress(BrokenPipeError):
             self._requests.write(marshal.dumps((self._asked, vars(launch))))
             self._requests.flush()
-            while self._answered != self._asked:
+
+    def finish(self, seconds: float | None) -> Exit | None:
+        """How the last process ended, or None if it is still running after so long."""
+        if self._answered != self._asked:
+            if not self._poll.poll(None if seconds is None else 1000 * seconds):
+                return None
+            try:
                 self._answered, reply = marshal.load(self._replies)
-        except (EOFError, BrokenPipeError) as error:
-            raise HarnessError("the launcher process has died") from error
-        return Exit(**reply)
+            except EOFError as error:
+                raise HarnessError("the launcher process has died") from error
+            self._last = Exit(**reply)
+            self._groups.add(self._last.group)
+        return self._last
+
+    def members(self) -> list[int]:
+        """What it has started and has not ended, parents first."""
+        if self._adopts:
+            found = processes.descendants(self._process.pid)
+            # A timed one's first child is the shell that starts the runs.
+            return found[1:] if self._timed else found
+        import psutil
+
+        found = [each.pid for each in psutil.Process(self._process.pid).children(recursive=True)]
+        for process in psutil.pids() if not self._timed else ():
+            with suppress(OSError):
+                found += [process] * (os.getpgid(process) in self._groups - {0})
+        return list(dict.fromkeys(found))
 
     def close(self) -> None:
         with suppress(BrokenPipeError):

@@ -1,33 +1,27 @@
 """Digests of the programs that run, to notice one that is overwritten, identical or changed."""
 
-import hashlib
 import os
-import shlex
 from collections import defaultdict
 from pathlib import Path
 
 from harness.errors import UsageError
+from harness.files import digest
 from harness.measure.cache import folder_name
 from harness.measure.commands import Recipe
 from harness.model import Caveat
 from harness.names import some
 from harness.spec.conflicts import overwritten
-from harness.spec.template import fill_words
+from harness.spec.template import fill_words, words_in
 
 _SCRIPTS = {".py", ".sh", ".js", ".mjs", ".rb", ".pl", ".lua", ".php", ".jar", ".wasm", ".so"}
+_SOURCES = _SCRIPTS | {".cjs", ".ts", ".class", ".java", ".dll", ".pm", ".R", ".jl", ".ex", ".exs"}
+_SOURCES |= {".c", ".cc", ".cpp", ".h", ".go", ".rs", ".sql", ".awk", ".node", ".tcl", ".mk"}
 
 
 def words_of(recipe: Recipe) -> list[str]:
-    """Near enough for finding file names, also in a line of shell."""
-    command = fill_words(recipe.job.command, recipe.values)
-    if not isinstance(command, str):
-        return list(command)
-    lexer = shlex.shlex(command, posix=True, punctuation_chars=True)
-    lexer.whitespace_split = True
-    try:
-        return list(lexer)
-    except ValueError:  # Quotes that only a shell understands, as in a here-document.
-        return command.split()
+    """Of its command, and of its server's."""
+    commands = filter(None, (recipe.job.command, recipe.job.serve))
+    return [word for each in commands for word in words_in(fill_words(each, recipe.values))]
 
 
 class Inspector:
@@ -44,31 +38,17 @@ class Inspector:
     def refuse_overwrites(self, step: str) -> None:
         for recipe, programs in self._noted.values():
             now = self._programs(recipe)
-            for path in (path for path, digest in programs.items() if now.get(path) != digest):
+            for path in (path for path, known in programs.items() if now.get(path) != known):
                 later = (r for r, found in self._noted.values() if found.get(path) == now.get(path))
                 raise UsageError(
                     f"{path.name}: {overwritten(recipe.job, next(later, recipe).job, step)}"
                 )
 
-    def refuse_working_tree(self, recipe: Recipe, tree: Path) -> None:
-        """A full path, or one found on PATH, would run the same file for every revision."""
-        if not (checkout := recipe.site.root) or recipe.job.mentions("spec_dir"):
-            return
-        for path, digest in self._programs(recipe, recipe.launch.argv[0]).items():
-            if path.is_relative_to(tree) and not path.is_relative_to(checkout.parent):
-                own = checkout / path.relative_to(tree)
-                if own.is_file() and self._digest(own) != digest:
-                    name = os.path.relpath(own, recipe.site.folder)
-                    raise UsageError(
-                        f"every revision would run the working tree's {path.name}. Write ./{name}"
-                        f" for each one's own, or {{spec_dir}}/{name} if that is what you mean"
-                    )
-
     def twins(self) -> list[Caveat]:
         alike: dict[object, dict[str, None]] = defaultdict(dict)
         for recipe, programs in self._noted.values():
             job = recipe.job
-            compiled = [digest for path, digest in programs.items() if not _is_script(path)]
+            compiled = [known for path, known in programs.items() if not is_script(path)]
             if compiled and job.steps["build"] and not recipe.site.failure:
                 alike[job.benchmark, repr((compiled, job.command, job.stdin))][job.variant] = None
         return [
@@ -89,15 +69,15 @@ class Inspector:
             # A commit pins its checkout, whose builds need not be the same to the byte.
             pinned = recipe.site.root.parent if recipe.site.root else None
             found[recipe.job.variant] |= {
-                digest
-                for path, digest in files.items()
-                if pinned not in path.parents and (not scripts_only or _is_script(path))
+                known
+                for path, known in files.items()
+                if pinned not in path.parents and (not scripts_only or is_script(path))
             }
         return {variant: folder_name(*sorted(each)) for variant, each in found.items()}
 
-    def _programs(self, recipe: Recipe, *also: str) -> dict[Path, str]:
+    def _programs(self, recipe: Recipe) -> dict[Path, str]:
         """The executables and scripts among a command's words. Data files may change as it runs."""
-        words = [*words_of(recipe), *also]
+        words = words_of(recipe)
         return {
             path: self._digest(path)
             for path in (Path(recipe.launch.cwd, word) for word in words)
@@ -111,11 +91,15 @@ class Inspector:
         status = path.stat()
         key = path, status.st_ino, status.st_ctime_ns, status.st_size
         if key not in self._known:
-            with path.open("rb") as file:
-                self._known[key] = hashlib.file_digest(file, "sha256").hexdigest()[:16]
+            self._known[key] = digest(path)
         return self._known[key]
 
 
-def _is_script(path: Path) -> bool:
+def is_code(path: Path) -> bool:
+    known = path.suffix in _SOURCES or ".so." in path.name or path.name == "Makefile"
+    return path.is_file() and (known or os.access(path, os.X_OK))
+
+
+def is_script(path: Path) -> bool:
     with path.open("rb") as file:
         return b"\0" not in file.read(512)

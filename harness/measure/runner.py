@@ -1,7 +1,6 @@
 """Runs the commands of a workload on this machine."""
 
 import os
-import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, suppress
 from dataclasses import replace
@@ -9,11 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from harness.errors import UsageError
-from harness.measure import parsed, printed, same_output
+from harness.masking import Secrets
+from harness.measure import hidden_failures, parsed, printed, same_output
 from harness.measure.commands import Recipe
-from harness.measure.launch import Exit, Launch, Launcher, tail
+from harness.measure.launch import Launch, tail
 from harness.measure.novelty import absent_benchmarks
 from harness.measure.schedule import Replication, Slot
+from harness.measure.steps import Place
+from harness.measure.timer import Timer, Timing
 from harness.measure.workspace import Workspace
 from harness.model import Caveat, Run
 from harness.spec.template import fill
@@ -22,7 +24,6 @@ from harness.units import SECONDS, format_quantity
 
 LEFTOVERS = "it left a process running, which was killed before the next run"
 _SILENT = "it printed nothing, so the check of its output shows nothing"
-_CANNOT_START = (126, 127)
 
 
 class Runner:
@@ -40,6 +41,7 @@ class Runner:
         for cpus in {job.cpus for job in workload.jobs if job.cpus}:
             _check_cpus(cpus)
         self._workload = workload
+        self._secrets = Secrets.among([workload.source.data], environment)
         self._metrics = workload.printed_metrics
         self._space = Workspace(workload, commits, environment, stack, announce)
         self._space.build()
@@ -47,12 +49,13 @@ class Runner:
         self.scripts = self._space.inspector.by_variant(scripts_only=True)
         self.facts: dict[str, object] = {}
         self._space.set_up()
-        self._launcher = Launcher(environment, self._space.scratch, timed=True)
-        stack.callback(self._launcher.close)
+        self._timer = Timer(self._space, stack)
+        self._untried = set(self._space.recipes)
+        self._suspicions: set[str] = set()
 
     @property
     def caveats(self) -> list[Caveat]:
-        return self._space.caveats
+        return [replace(c, message=self._secrets.scrub(c.message)) for c in self._space.caveats]
 
     def absent(self) -> tuple[tuple[str, str], ...]:
         return absent_benchmarks(self._space, self._run)
@@ -72,7 +75,11 @@ class Runner:
                 problem = same_output.difference(check, expected, self._recipe(slot).launch.stdout)
             elif slot == reference and run.status == "ok" and not Path(expected).stat().st_size:
                 run = replace(run, message=_SILENT)
-            yield replace(run, status="failed", message=problem) if problem else run
+            yield (
+                replace(run, status="failed", message=self._secrets.scrub(problem))
+                if problem
+                else run
+            )
 
     def _recipe(self, slot: Slot) -> Recipe:
         return self._space.recipes[slot.benchmark, slot.variant, slot.build]
@@ -81,41 +88,71 @@ class Runner:
         recipe = self._recipe(slot)
         launch = recipe.launch_for(slot)
         if failure := recipe.site.failure or self._around("prepare", recipe, slot, launch):
-            return slot.to_run(status="failed", exit_code=None, message=failure)
+            return slot.to_run(
+                status="failed", exit_code=None, message=self._secrets.scrub(failure)
+            )
         files = self._result_files(recipe, slot, launch)
         before = {name: _stamp(path) for name, path in files.items()}
-        started = time.perf_counter()
-        done = self._launcher.run(launch)
-        elapsed = time.perf_counter() - started
-        outcome = self._outcome(done, launch)
+        first = (key := (slot.benchmark, slot.variant, slot.build)) in self._untried
+        record = self._space.scratch / "stages"
+        probe = hidden_failures.recording_stages(launch, record) if first and slot.warmup else None
+        timing = self._timer.run(recipe, probe or launch, first=first)
+        outcome = self._outcome(timing, launch, record if probe else None)
         if "status" not in outcome and (self._metrics or recipe.job.parse):
             outcome |= self._figures(recipe, launch, files, before, outcome["metrics"])
         if (failure := self._around("conclude", recipe, slot, launch)) and "status" not in outcome:
             outcome |= {"status": "failed", "message": failure}
-        return slot.to_run(exit_code=done.exit_code, elapsed=round(elapsed, 6), **outcome)
+        if timing.waited_for_a_server or (first and self._is_suspect(recipe, timing, outcome)):
+            return self._run(slot)
+        self._untried.discard(key)
+        if not self._untried:
+            self._space.files.close()
+        outcome["message"] = self._secrets.scrub(outcome["message"])
+        return slot.to_run(exit_code=timing.exit.exit_code, elapsed=timing.elapsed, **outcome)
+
+    def _is_suspect(self, recipe: Recipe, timing: Timing, outcome: dict[str, Any]) -> bool:
+        """Did it run other code than its own? Editors open files too, so it gets a second try."""
+        space, seen = self._space, timing.accesses
+        seen.opened |= {
+            path
+            for name in (recipe.setup, recipe.server)
+            for path in space.server_accesses.get(name, seen).opened
+        }
+        fault = space.overwrites.fault((recipe.site.identity, recipe.setup), seen)
+        if not fault and space.revisions:
+            compared = "status" not in outcome and self._only_revisions_differ(recipe.job.benchmark)
+            fault = space.revisions.fault(recipe, seen, must_use_checkout=compared)
+        if fault and fault in self._suspicions:
+            raise UsageError(fault)
+        self._suspicions.add(fault)
+        return bool(fault)
+
+    def _only_revisions_differ(self, benchmark: str) -> bool:
+        jobs = [job for job in self._workload.jobs if job.benchmark == benchmark]
+        return len(jobs) > 1 and len({repr((job.command, job.env, job.cwd)) for job in jobs}) == 1
 
     def _around(self, kind: str, recipe: Recipe, slot: Slot, launch: Launch) -> str:
-        steps = recipe.job.steps[kind]
-        return self._space.steps.run(kind, steps, recipe.values_for(slot), launch.env, launch.cwd)
+        place = Place(slot.variant, recipe.setup, recipe.values_for(slot), launch.env, launch.cwd)
+        return self._space.steps.run(kind, recipe.job.steps[kind], place)
 
-    def _outcome(self, done: Exit, launch: Launch) -> dict[str, Any]:
-        if done.timed_out:  # A time limit is not a measurement.
+    def _outcome(self, timing: Timing, launch: Launch, stages: Path | None) -> dict[str, Any]:
+        done, ignored = timing.exit, self._workload.spec.ignore_failure
+        if done.timed_out and not timing.death:  # A time limit is not a measurement.
             limit = format_quantity(launch.timeout or 0, SECONDS)
             return {
                 "status": "timeout",
                 "message": f"still running after {limit}{tail(launch.stderr)}",
             }
-        ignored = self._workload.spec.ignore_failure and done.exit_code not in _CANNOT_START
-        if done.error or (done.exit_code and not ignored):
-            return {"status": "failed", "message": done.explain(launch.stderr)}
-        metrics = {
-            "wall": done.wall,
-            "cpu": round(done.user + done.system, 6),
-            "user": round(done.user, 6),
-            "system": round(done.system, 6),
-            "memory": done.memory,
-        }
-        return {"metrics": metrics, "message": LEFTOVERS * done.leftovers}
+        failure = timing.death
+        if not failure and (done.error or (done.exit_code and done.exit_code not in ignored)):
+            failure = done.explain(launch.stderr)
+        if not failure and 127 not in ignored:
+            failure = hidden_failures.unstarted_program(launch)
+        if not failure and stages and not ignored:
+            failure = hidden_failures.failed_stage(launch, stages)
+        if failure:
+            return {"status": "failed", "message": failure}
+        return {"metrics": timing.metrics, "message": LEFTOVERS * done.leftovers}
 
     def _result_files(self, recipe: Recipe, slot: Slot, launch: Launch) -> dict[str | None, Path]:
         """By metric, and under None for `parse`: the files that figures are read from."""

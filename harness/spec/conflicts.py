@@ -7,7 +7,7 @@ from harness.spec.jobs import Job, is_build_variable
 from harness.spec.schema import Spec
 from harness.spec.source import SpecSource
 
-_READS_NO_FILE = re.compile(r"(true|:|sleep|echo|printf|exit)( [^;|&$`<\n]*)?")
+_READS_NO_FILE = re.compile(r"(true|false|:|sleep|echo|printf|exit)( [^;|&$`<\n]*)?")
 
 
 def check_conflicts(spec: Spec, jobs: list[Job], source: SpecSource) -> None:
@@ -40,10 +40,9 @@ def _check_separate_outputs(jobs: list[Job], source: SpecSource) -> None:
     """Runs are interleaved, so the same command cannot stand for two builds."""
     builders: dict[str, dict[str, Job]] = defaultdict(dict)
     for job in jobs:
-        places = ("build", "variant")
+        places = ("build", "variant", "port")
         apart = any(job.mentions(name) or job.mentions(name, "prepare") for name in places)
-        line = job.command if isinstance(job.command, str) else " ".join(job.command)
-        if apart or _READS_NO_FILE.fullmatch(line):
+        if apart or reads_no_file(job):
             continue
         flags = {
             name: value
@@ -55,6 +54,7 @@ def _check_separate_outputs(jobs: list[Job], source: SpecSource) -> None:
         # Each distinct build of a revision has a checkout of its own.
         run = (
             job.command,
+            job.serve,
             env,
             job.cwd,
             job.stdin,
@@ -71,11 +71,16 @@ def _check_separate_outputs(jobs: list[Job], source: SpecSource) -> None:
         raise source.error(where, overwritten(first, second, step))
 
 
+def reads_no_file(job: Job) -> bool:
+    line = job.command if isinstance(job.command, str) else " ".join(job.command)
+    return bool(_READS_NO_FILE.fullmatch(line))
+
+
 def overwritten(one: Job, other: Job, step: str) -> str:
     first, second = (one.variant, other.variant)
     if first == second:
         first, second = one.benchmark, other.benchmark
     return (
-        f"'{first}' and '{second}' would run the same program, since the {step} of one overwrites"
-        " the other's. Write it to {build}, which is a folder for each, and run {build}/NAME"
+        f"'{first}' and '{second}' would use the same file, since the {step} of one overwrites the"
+        " other's. Write it to {build}, which is a folder for each, or anew in `prepare` (-p)"
     )

@@ -64,6 +64,16 @@ def cpus(value: Any) -> tuple[int, ...]:
     return tuple(sorted(found))
 
 
+def exit_codes(value: Any) -> tuple[int, ...]:
+    """`true` stands for all, with those of signals; 126 and 127 mean that nothing could start."""
+    words = ",".join(texts(value)).replace("all-non-zero", "true").split(",")
+    if all(word.strip().isdecimal() for word in words):
+        return tuple(map(int, words))
+    if not units.parse_switch(",".join(words)):
+        return ()
+    return tuple(code for code in range(-64, 256) if code not in (126, 127))
+
+
 def pattern(value: Any) -> str:
     try:
         return re.compile(text(value)).pattern
@@ -105,5 +115,6 @@ Steps = Annotated[
 Duration = Annotated[float, *from_text(units.parse_duration)]
 Percentage = Annotated[float, *from_text(units.parse_percentage)]
 Builds = Annotated[int, *from_text(lambda value: units.parse_count(value, 1, 1000))]
+ExitCodes = Annotated[tuple[int, ...], *read_by(exit_codes, _COMMAND)]
 Cpus = Annotated[tuple[int, ...], *read_by(cpus, _COMMAND)]
 Pattern = Annotated[str, *read_by(pattern, {"type": "string"})]

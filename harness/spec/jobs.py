@@ -16,7 +16,8 @@ from harness.spec.schema import Benchmark, Parse, Settings, Spec, Variant
 from harness.spec.source import SpecSource, Where
 
 MAX_JOBS = 20_000
-STEPS = ("build", "setup", "cleanup", "prepare", "conclude")
+SINKS = ("null", "pipe", "inherit")  # The values of `output` that are no file.
+STEPS = ("build", "setup", "cleanup", "prepare", "conclude", "ready")
 
 
 @dataclass(frozen=True)
@@ -37,11 +38,12 @@ class Job:
     git: str | None
     parse: Parse | None
     margin: float | None
+    serve: Command | None
 
     def mentions(self, name: str, *steps: str) -> bool:
         """Is `{name}` in these steps, or with none given, in how a run starts?"""
         parts = [step for key in steps for step in self.steps[key]]
-        parts = parts if steps else [self.command, self.stdin]
+        parts = parts if steps else [self.command, self.stdin, self.serve or ""]
         parts += [self.cwd, *self.env.values()]
         return any(name in template.placeholders(part) for part in parts)
 
@@ -166,6 +168,7 @@ class _Layers:
             where = _place_of(self.source, min(clash))
             raise self.source.error(where, "the harness fills in this name; pick another")
         self.used.update(template.placeholders(tuple(self._params.values())))
+        serve, where = self._setting("serve")
         own, revision = self.benchmark.settings, self.variant.settings.git
         return Job(
             self.benchmark.name,
@@ -182,6 +185,7 @@ class _Layers:
             revision and self._filled(revision, (*self.variant.where, "git")),
             own.parse if "parse" in own.model_fields_set else self.spec.parse,
             own.margin,
+            self._filled(serve, where) if serve else None,
         )
 
     def _command(self) -> Command:
@@ -240,7 +244,9 @@ def _check_spelling(jobs: list[Job], unused: set[str], source: SpecSource) -> No
     """Other braces pass through, unless they look like a parameter that nothing else uses."""
     parts = {part for job in jobs for part in (job.command, *job.steps["build"])} if unused else ()
     for name in sorted({name for part in parts for name in template.placeholders(part)}):
-        if name not in template.BUILT_IN and (near := get_close_matches(name, unused, 1, 0.7)):
+        if name not in (*template.BUILT_IN, "port") and (
+            near := get_close_matches(name, unused, 1, 0.7)
+        ):
             where = next(_places_with(source.data, f"{{{name}}}", ()), ())
             raise source.error(where, f"{{{name}}} is no parameter; did you mean '{{{near[0]}}}'?")
 

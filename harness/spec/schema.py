@@ -42,6 +42,8 @@ class Settings(Section):
     cleanup: f.Steps = ()
     prepare: f.Steps = ()
     conclude: f.Steps = ()
+    serve: f.OneCommand | None = None
+    ready: f.Steps = ()
 
 
 class Variant(Settings):
@@ -130,7 +132,7 @@ class Spec(Settings):
     matrix: dict[str, f.Texts] = {}
     only: f.Texts = ()
     shell: f.Text = "auto"
-    ignore_failure: bool = False
+    ignore_failure: f.ExitCodes = ()
     builds: f.Builds = 1
     cache: bool = True
     metrics: Annotated[

@@ -2,7 +2,8 @@
 
 import re
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 
 from harness.errors import UsageError
 from harness.spec.fields import Command
@@ -88,6 +89,24 @@ def split(command: str) -> list[str]:
         return shlex.split(command)
     except ValueError as error:
         raise UsageError(f"{str(error).lower()} in: {command}") from error
+
+
+def words_in(command: Command) -> list[str]:
+    """Near enough for finding file names, also in a line of shell."""
+    if not isinstance(command, str):
+        return list(command)
+    lexer = shlex.shlex(command, posix=True, punctuation_chars=True)
+    lexer.whitespace_split = True
+    try:
+        return list(lexer)
+    except ValueError:  # Quotes that only a shell understands, as in a here-document.
+        return command.split()
+
+
+def files_read(words: Sequence[str]) -> list[str]:
+    """The words that may name an input: all but those that output is sent to."""
+    kept = [word for before, word in pairwise(["", *words]) if ">" not in before]
+    return [*kept, *(word.partition("=")[2] for word in kept if "=" in word)]
 
 
 def _scan(text: str) -> Iterator[tuple[str, str]]:

@@ -9,7 +9,6 @@ import time
 from harness.measure.launcher.portable import DEFAULT_SIGNALS, Request, Starter, kill_group
 
 _PR_SET_CHILD_SUBREAPER = 36
-_CHILDREN = f"/proc/self/task/{os.getpid()}/children"
 _SHELLS = ("/bin/dash", "/bin/sh")  # The smaller the shell, the lower the floor on peak memory.
 
 # The inner shell kills the middle one, so that we adopt it, and waits for the word to go.
@@ -20,7 +19,11 @@ _WAITER = (
 
 
 def available() -> bool:
-    return os.access(_CHILDREN, os.R_OK)
+    return os.access(_children_file(), os.R_OK)
+
+
+def _children_file() -> str:
+    return f"/proc/self/task/{os.getpid()}/children"
 
 
 class AdoptingStarter(Starter):
@@ -29,7 +32,7 @@ class AdoptingStarter(Starter):
     def __init__(self) -> None:
         super().__init__()
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-        self._children = os.open(_CHILDREN, os.O_RDONLY)
+        self._children = os.open(_children_file(), os.O_RDONLY)
         self._spared = 0
 
     def sweep(self) -> bool:
@@ -37,11 +40,13 @@ class AdoptingStarter(Starter):
         while strays := {*map(int, os.pread(self._children, 2**16, 0).split())} - {self._spared}:
             for stray in strays:
                 try:
-                    if not os.waitpid(stray, os.WNOHANG)[0]:
+                    ended, _, usage = os.wait4(stray, os.WNOHANG)
+                    if not ended:
                         found = True
                         kill_group(stray)  # All at once, lest it fork faster than we kill.
                         os.kill(stray, signal.SIGKILL)
-                        os.waitpid(stray, 0)
+                        usage = os.wait4(stray, 0)[2]
+                    self.swept.append(usage)
                 except PermissionError:  # It runs as another user, as under sudo.
                     return True
                 except (ChildProcessError, ProcessLookupError):
@@ -58,6 +63,11 @@ class ExactStarter(AdoptingStarter):
 
     def __init__(self) -> None:
         super().__init__()
+        self._lost = [
+            (name, value)
+            for name, value in os.environ.items()
+            if not (name.isascii() and name.isidentifier()) or name in ("IFS", "OPTIND")
+        ]
         self._allowed = os.sched_getaffinity(0)
         self._home = {max(self._allowed)}  # The first core tends to serve the interrupts.
         (script, self._script), (go, self._go), (self._news, news) = (os.pipe() for _ in range(3))
@@ -79,7 +89,8 @@ class ExactStarter(AdoptingStarter):
         home = set(request["cpus"]) or self._home
         os.sched_setaffinity(0, self._allowed - self._home or self._home)
         os.sched_setaffinity(self._spared, self._home)
-        self._send(_WAITER.format(prepare=_preparation(request), argv=shlex.join(request["argv"])))
+        argv = shlex.join([*self._restorer(request), *request["argv"]])
+        self._send(_WAITER.format(prepare=_preparation(request), argv=argv))
         words = self._read_news()
         if len(words) < 2:
             raise OSError("its folder, input or output cannot be opened")
@@ -94,6 +105,11 @@ class ExactStarter(AdoptingStarter):
     def close(self) -> None:
         self._spared = 0
         self.sweep()
+
+    def _restorer(self, request: Request) -> list[str]:
+        """A shell drops variables with names such as `app.delay`, and resets a few of its own."""
+        lost = [f"{name}={value}" for name, value in self._lost if name not in request["env"]]
+        return ["/usr/bin/env", "--", *lost] if lost and "=" not in request["argv"][0] else []
 
     def _send(self, script: str) -> None:
         data = os.fsencode(script)

@@ -1,6 +1,7 @@
 """Starting and ending processes on any POSIX system."""
 
 import os
+import resource
 import signal
 import sys
 import time
@@ -19,6 +20,7 @@ class Starter:
 
     def __init__(self) -> None:
         self._groups: set[int] = set()
+        self.swept: list[resource.struct_rusage] = []  # What the leftovers had used, where known.
 
     def start(self, request: Request) -> tuple[int, int]:
         """The process, and the clock in nanoseconds when it started."""

@@ -34,6 +34,7 @@ class Server:
                 self._running, started = self._starter.start(request)
         except OSError as error:
             self._starter.sweep() if self._timed else None
+            self._starter.swept = []
             return {"error": str(error)}
         if request["timeout"]:
             # An alarm, since waiting with a time limit polls and so would blur the time.
@@ -48,14 +49,17 @@ class Server:
                 needs_terminal = kill_group(self._running)
         self._running = 0
         signal.setitimer(signal.ITIMER_REAL, 0)
+        leftovers = self._timed and self._starter.sweep()
+        usages, self._starter.swept = [usage, *self._starter.swept], []
         return {
             "wall": (ended - started) / 1e9,
-            "user": usage.ru_utime,
-            "system": usage.ru_stime,
-            "memory": usage.ru_maxrss * BYTES_PER_RSS_UNIT,
+            "user": sum(each.ru_utime for each in usages),
+            "system": sum(each.ru_stime for each in usages),
+            "memory": max(each.ru_maxrss for each in usages) * BYTES_PER_RSS_UNIT,
             "exit_code": os.waitstatus_to_exitcode(status),
             "timed_out": self._timed_out,
-            "leftovers": self._timed and self._starter.sweep(),
+            "leftovers": leftovers,
+            "group": process,
             "error": "it tried to read from the terminal" if needs_terminal else "",
         }
 

@@ -9,6 +9,8 @@ from harness.spec.fields import Command
 from harness.spec.template import fill_words
 from harness.spec.workload import Workload
 
+_IN_ORDER = ("build", "setup", "serve", "ready", "prepare", "run", "conclude", "cleanup")
+
 
 def script(workload: Workload) -> str:
     """What is known only at run time, such as `{seed}` and `{build}`, stays in its braces."""
@@ -21,8 +23,13 @@ def script(workload: Workload) -> str:
             notes += [job.cwd and f"in {job.cwd}", (shell and f"through {shell[0]}") or ""]
             lines.append("# " + one_line(", ".join(filter(None, notes))))
             variables = "".join(f"{name}={shlex.quote(value)} " for name, value in job.env.items())
-            for kind in ("build", "setup", "prepare", "run", "conclude", "cleanup"):
-                for command in job.steps.get(kind, [job.command]):
+            commands = {
+                **job.steps,
+                "run": [job.command],
+                "serve": [job.serve] if job.serve else [],
+            }
+            for kind in _IN_ORDER:
+                for command in commands[kind]:
                     text = _text(fill_words(command, {"variant": job.variant}))
                     lines.append(f"{kind + ':':10}{printable(variables * (kind == 'run') + text)}")
     return "\n".join(lines)

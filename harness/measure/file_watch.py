@@ -1,0 +1,78 @@
+"""Which files are opened and written in some folders, by any process. It needs Linux's inotify."""
+
+import os
+import sys
+from collections import deque
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+# For each tree, nearest first. Older kernels allow a user 8,192 in all, and editors take some.
+_MOST_FOLDERS = 2000
+
+
+@dataclass
+class Accesses:
+    opened: set[Path] = field(default_factory=set)
+    written: set[Path] = field(default_factory=set)
+
+
+class FileWatch:
+    """It is `complete` while it has missed nothing in the folders that it was given."""
+
+    def __init__(self) -> None:
+        self.complete = False
+        self._folders: dict[int, Path] = {}
+        self._seen = Accesses()
+        self._inotify = None
+        if sys.platform == "linux":
+            from inotify_simple import INotify, flags
+
+            self._flags = flags
+            with suppress(OSError):
+                self._inotify, self.complete = INotify(), True
+
+    def add(self, folders: Iterable[Path]) -> None:
+        for count, folder in enumerate(folders if self._inotify else ()):
+            assert self._inotify
+            try:
+                if count >= _MOST_FOLDERS:
+                    raise OSError("too many folders")
+                wanted = self._flags.OPEN | self._flags.CLOSE_WRITE | self._flags.MOVED_TO
+                self._folders.setdefault(self._inotify.add_watch(folder, wanted), folder)
+            except (FileNotFoundError, NotADirectoryError, PermissionError):
+                continue
+            except OSError:
+                self.complete = False
+                return
+
+    def collect(self) -> None:
+        """Call it now and then, since the kernel's queue is short."""
+        for event in self._inotify.read(timeout=0) if self._inotify else ():
+            if event.mask & self._flags.Q_OVERFLOW:
+                self.complete = False
+            elif folder := self._folders.get(event.wd):
+                opened = event.mask & self._flags.OPEN
+                (self._seen.opened if opened else self._seen.written).add(folder / event.name)
+
+    def take(self) -> Accesses:
+        """All since the last call."""
+        self.collect()
+        seen, self._seen = self._seen, Accesses()
+        return seen
+
+    def close(self) -> None:
+        if self._inotify:
+            self._inotify.close()
+        self._inotify = None
+
+
+def tree(root: Path) -> Iterator[Path]:
+    """The folder and those in it, nearest first. Of a git repository's own, only the top."""
+    queue = deque([root])
+    while queue:
+        yield (folder := queue.popleft())
+        with suppress(OSError), os.scandir(folder) as entries:
+            inner = (Path(each) for each in entries if each.is_dir(follow_symlinks=False))
+            queue.extend(inner if folder.name != ".git" else ())
