@@ -2,6 +2,8 @@
 
 import math
 import re
+import unicodedata
+from functools import lru_cache
 
 from harness.errors import UsageError, did_you_mean
 
@@ -20,49 +22,124 @@ _TIMES = {
     3600.0: "h hr hrs hour hours",
     86400.0: "day days",
 }
-_SIZES = {
-    1.0: "b byte bytes",
-    1e3: "kb",
-    1e6: "mb",
-    1e9: "gb",
-    1e12: "tb",
-    2.0**10: "kib",
-    2.0**20: "mib",
-    2.0**30: "gib",
-    2.0**40: "tib",
-}
-_KNOWN = {
-    name: (factor, base)
-    for base, table in ((SECONDS, _TIMES), (BYTES, _SIZES))
-    for factor, names in table.items()
-    for name in names.split()
-}
+_PREFIXES = {"": 1.0, "k": 1e3, "m": 1e6, "g": 1e9, "t": 1e12}
+_PREFIXES |= {"ki": 2.0**10, "mi": 2.0**20, "gi": 2.0**30, "ti": 2.0**40}
+_SECONDS_IN = {name: factor for factor, names in _TIMES.items() for name in names.split()}
+_SIZE = re.compile(r"((?:[kmgt]i?)?)(b|bytes?|bits?)", re.IGNORECASE)
+_SIZE_A_SECOND = re.compile(r"((?:[kmgt]i?)?b)ps", re.IGNORECASE)
+# A small m is left out: it can be milli, minutes or metres.
+_MULTIPLE = r"[kKMGT]i?"
+# Only these take a prefix, or `Transactions` would be a trillion `ransactions`.
+_COUNTED = r"(?i:(?:op|flop|iop|req|msg|elem|item|row|tok|token|event|key|hash)s?|[qrtfp]ps|hz)"
+_COUNT = re.compile(rf"({_MULTIPLE})??({_COUNTED})?")
+
 _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
-_QUANTITY = re.compile(rf"({_NUMBER})\s*([^\d\s.,+-]\S*)?")
+_LONGEST = 400  # Characters. The largest float has 309 digits.
+_UNIT = r"%|[^\W\d_]+(?:[-/][^\W\d_]+)*|/[^\W\d_]+"
+_GROUPING = " '\u2019_"
+_QUANTITIES = {
+    mark: re.compile(
+        rf"([-+]?(?:(?:[1-9]\d{{0,2}}(?:[{other}{_GROUPING}]\d{{3}})+|\d+)(?:[{mark}]\d*)?|[{mark}]\d+)"
+        rf"(?:[eE][-+]?\d+)?)(?: ?({_MULTIPLE})(?= ))?(?: ?({_UNIT}))?"
+    )
+    for mark, other in ((".", ","), (",", "."))
+}
+_TO_PLAIN = {
+    ".": str.maketrans("", "", "," + _GROUPING),
+    ",": str.maketrans(",", ".", "." + _GROUPING),
+}
+_CLOCK = re.compile(r"(?:(\d+):)?(\d+):([0-5]\d(?:[.,]\d+)?)")
+_PARTS = {"d|days?": 86400.0, "h|hrs?|hours?": 3600.0, "m|mins?|minutes?": 60.0}
+_PARTS |= {"s|secs?|seconds?": 1.0, "ms": 1e-3, "[uµμ]s": 1e-6, "ns": 1e-9}
+# Each part is in a smaller unit than the one before, and only the last has decimals.
+_COMPOUND = re.compile(
+    r"(?=\d+ ?[^\W\d_]+ ?\d)"
+    + "".join(
+        rf"(?: ?(\d+(?:[.,]\d+(?! ?[^\W\d_]+ ?\d))?) ?(?:{names})(?![^\W\d]))?" for names in _PARTS
+    )
+)
 _DURATION_PART = re.compile(r"((?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)\s*([a-zµμ]*)\s*")
-_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(?:(?:,\d{3}){2,}(?:\.\d+)?|,\d{3}\.\d+)(?!\d)")
 _DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d{1,2}(?!\d))")
+_DIGITS = re.compile(r"[-+]?\.?\d+(?:[.,:_'\u2019\u00a0\u202f]\d+)*(?:[eE][-+]?\d+)?")
+_SUFFIX = re.compile(rf"([ \t]*)((?!%)(?>{_UNIT}))(?![\w=:])")
 
 
+@lru_cache(maxsize=256)
 def base_unit(unit: str) -> tuple[float, str]:
     """The factor to the base unit, and its name: `MB/s` gives (1e6, "B/s"). Unknown units stay."""
-    top, slash, bottom = unit.strip().partition("/")
-    top_factor, top_base = _KNOWN.get(top.lower(), (1.0, top))
-    bottom_factor, bottom_base = _KNOWN.get(bottom.lower(), (1.0, bottom))
+    if match := _SIZE_A_SECOND.fullmatch(unit := unit.strip()):
+        unit = match[1] + ("it/s" if match[1].endswith("b") else "/s")
+    top, slash, bottom = unit.partition("/")
+    bottom_factor, bottom_base = _simple_unit(bottom)
+    if top in ("b", "kb") and bottom_base == SECONDS:  # As links and codecs are rated.
+        top += "it"
+    top_factor, top_base = _simple_unit(top)
     return top_factor / bottom_factor, top_base + slash + bottom_base
+
+
+def _simple_unit(unit: str) -> tuple[float, str]:
+    if unit.lower() in _SECONDS_IN:
+        return _SECONDS_IN[unit.lower()], SECONDS
+    if match := _SIZE.fullmatch(unit):
+        # In `Mb` the small b is meant. In `mb` the case says nothing, and sizes are in bytes.
+        is_bits = match[2].lower().startswith("bit") or (match[2] == "b" and not unit.islower())
+        return _PREFIXES[match[1].lower()] / (8 if is_bits else 1), BYTES
+    if match := _COUNT.fullmatch(unit):
+        return _PREFIXES[(match[1] or "").lower()], match[2] or ""
+    return 1.0, unit
+
+
+def quantity(text: str, mark: str = ".") -> tuple[float, str] | None:
+    """A number in base units and its unit, which may be empty. `mark` is the decimal mark."""
+    if len(text) > _LONGEST:
+        return None
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text).replace("\u2212", "-")
+    if match := _QUANTITIES[mark].fullmatch(text):
+        factor, unit = base_unit(match[3] or "")
+        factor *= _PREFIXES[(match[2] or "").lower()]
+        return float(match[1].translate(_TO_PLAIN[mark])) * factor, unit
+    for pattern, sizes in ((_CLOCK, (3600.0, 60.0, 1.0)), (_COMPOUND, _PARTS.values())):
+        if (match := pattern.fullmatch(text)) and not set(text) & {".", ","} - {mark}:
+            parts = (float(part.replace(",", ".")) for part in match.groups("0"))
+            return sum(part * size for part, size in zip(parts, sizes, strict=True)), SECONDS
+    return None
+
+
+def quantity_end(text: str, start: int) -> int:
+    """Where the number that starts here ends in running text, with its suffix and its unit."""
+    compound = _COMPOUND.match(text, start)
+    if compound and sum(map(bool, compound.groups())) > 1:
+        return compound.end()
+    digits = _DIGITS.match(text, start)
+    end = digits.end() if digits else start
+    while digits and (suffix := _SUFFIX.match(text, end)):
+        gap, word = suffix.groups()
+        if not (_is_unit(word) or (len(word) == 1 and not gap)):
+            break
+        end = suffix.end()
+        if base_unit(word)[1]:  # Only a bare multiple, as in `1.2k req/s`, has a unit to come.
+            break
+    return end
+
+
+def _is_unit(word: str) -> bool:
+    """As opposed to a word of the text. A plain noun is none: `1 row` goes with `2 rows`."""
+    factor, base = base_unit(word)
+    top, _, bottom = base.partition("/")
+    is_count = _COUNT.fullmatch(top) and (factor != 1 or top.lower().endswith(("ps", "hz")))
+    return top in (SECONDS, BYTES) or bottom == SECONDS or bool(is_count)
 
 
 def parse_quantity(text: str) -> tuple[float, str]:
     """A finite number with an optional unit, in base units: `980 us` gives (0.00098, "s")."""
-    plain = _THOUSANDS.sub(lambda match: match[0].replace(",", ""), text.strip())
-    match = _QUANTITY.fullmatch(plain)
-    if match is None:
-        hint = " (a comma can mean thousands or decimals; leave it out)" if "," in text else ""
+    found = quantity(" ".join(text.split()))
+    if found is None:
+        hint = " (a comma can only part thousands; write decimals with a point)" * ("," in text)
         raise UsageError(f"'{text[:60]}' is not a number{hint}")
-    factor, unit = base_unit(match[2] or "")
-    if not math.isfinite(value := float(match[1]) * factor):
+    if not math.isfinite(found[0]):
         raise UsageError(f"'{text[:60]}' is too large")
-    return value, unit
+    return found
 
 
 def parse_duration(value: str | float) -> float:

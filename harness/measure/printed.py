@@ -10,13 +10,17 @@ from typing import Any
 from harness.errors import UsageError
 from harness.files import decode, read_bytes
 from harness.spec.schema import MetricSource
-from harness.units import BYTES, SECONDS, base_unit, parse_quantity
+from harness.units import BYTES, SECONDS, base_unit, parse_quantity, quantity_end
 
 _WINDOW = 4 * 2**20
 _OVERLAP = 2**16
 _MAX_JSON_BYTES = 64 * 2**20
 _COLOURS = re.compile(r"\x1b\[[0-9;]*m")
-_NEXT_WORD = re.compile(r"[ \t]*([^\W\d_]+(?:/[^\W\d_]+)?)(?![\w=:])")
+# The start of a number that goes on in a group: `1,` before 234, or `1m` before 2.5s.
+_HEAD = re.compile(r"(?<![\w.])(?:\d++(?:[.,:_'\u2019\u00a0\u202f]| ?(?:[dhms]|min) ?)?)+\Z")
+_LONGEST_HEAD = 20  # Characters, enough for 999,999,999,999,999,
+# A regex such as `(\d+),` says that the comma parts two numbers. The point of `.*` says nothing.
+_ENDS_AT_SEPARATOR = re.compile(r"\)(?:\\?[,:_']|\\\.)")
 
 
 def read_metric(source: MetricSource, paths: list[str]) -> tuple[float, str]:
@@ -49,19 +53,29 @@ def _last_match(pattern: re.Pattern[str], path: str) -> str | None:
         match = None
         for match in pattern.finditer(text):  # noqa: B007
             pass
-        if match is None:
-            continue
-        groups = [index for index, found in enumerate(match.groups(), 1) if found is not None]
-        first = pattern.groupindex.get("value") or next(iter(groups), 0)
-        number = (match[first] or "").strip().rstrip(",;")
-        if unit := match.groupdict().get("unit"):
-            return f"{number} {unit}"
-        # Without the unit that follows it, 980 us would look slower than 1.02 ms.
-        after = _NEXT_WORD.match(text, match.end(first))
-        if after and number[-1:].isdigit() and _is_known(base_unit(after[1])[1]):
-            return f"{number} {after[1]}"
-        return number
+        if match is not None:
+            return _figure(match)
     return None
+
+
+def _figure(match: re.Match[str]) -> str:
+    """The whole figure that the group touches, or 1.20k would look smaller than 950."""
+    groups = [index for index, found in enumerate(match.groups(), 1) if found is not None]
+    group = match.re.groupindex.get("value") or next(iter(groups), 0)
+    text, caught = match.string, match[group] or ""
+    if not (number := caught.strip().rstrip(",;")):
+        return number
+    start = match.start(group) + caught.index(number)
+    end = start + len(number)
+    if start == match.start():
+        head = _HEAD.search(text, max(start - _LONGEST_HEAD, 0), start)
+        if head and quantity_end(text, head.start()) >= end:
+            start = head.start()
+    if not (_ENDS_AT_SEPARATOR.search(match.re.pattern) and re.match(r"\W\d", text[end : end + 2])):
+        end = max(end, quantity_end(text, start))
+    if (unit := match.groupdict().get("unit")) and not start < match.end("unit") <= end:
+        return f"{text[start:end]} {unit}"
+    return text[start:end]
 
 
 def _windows_from_end(path: str) -> Iterator[str]:

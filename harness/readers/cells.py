@@ -1,11 +1,9 @@
-"""Numbers as people type them: either decimal mark, thousands, and a unit behind."""
+"""What a table's cell holds: a number, a placeholder for one, or a name."""
 
 import re
-import unicodedata
 from collections.abc import Iterable
-from functools import lru_cache
 
-from harness.units import base_unit
+from harness.units import quantity as quantity
 
 MISSING = frozenset(["", "-", "--", "–", "—", "?", "na", "n/a", "#n/a", "nan", "null", "none"])
 FAILED = frozenset(
@@ -25,42 +23,14 @@ FAILED = frozenset(
 )
 SPREADSHEET_ERROR = re.compile(r"#(?:DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!)", re.IGNORECASE)
 
-_LONGEST = 400
-_UNIT = r"(?: ?(%|[^\W\d_]+(?:/[^\W\d_]+)?|/[^\W\d_]+))?"
-_GROUPING = " '\u2019_"
-_NUMBERS = {
-    mark: re.compile(
-        rf"([-+]?(?:(?:[1-9]\d{{0,2}}(?:[{other}{_GROUPING}]\d{{3}})+|\d+)(?:[{mark}]\d*)?|[{mark}]\d+)"
-        rf"(?:[eE][-+]?\d+)?){_UNIT}"
-    )
-    for mark, other in ((".", ","), (",", "."))
-}
-_TO_PLAIN = {
-    ".": str.maketrans("", "", "," + _GROUPING),
-    ",": str.maketrans(",", ".", "." + _GROUPING),
-}
 _SLIP = re.compile(r"(?:about|approx\.?|ca\.?|[~<>≈])? ?[-+]?\d[\d.,]*+[^\s_]{0,2}", re.IGNORECASE)
-_SHELL_TIME = re.compile(r"(\d+)m(\d+(?:[.,]\d+)?)s")
-
-_base_unit = lru_cache(maxsize=256)(base_unit)
-
-
-def quantity(cell: str, mark: str) -> tuple[float, str] | None:
-    """The number in base units and its unit, which is empty if the cell has none."""
-    if len(cell) > _LONGEST:
-        return None
-    if not cell.isascii():
-        cell = unicodedata.normalize("NFKC", cell).replace("−", "-")
-    if match := _NUMBERS[mark].fullmatch(cell):
-        factor, unit = _base_unit(match[2] or "")
-        return float(match[1].translate(_TO_PLAIN[mark])) * factor, unit
-    if match := _SHELL_TIME.fullmatch(cell):
-        return 60 * float(match[1]) + float(match[2].replace(",", ".")), "s"
-    return None
+# More likely when a run began than how long it took, unless the user names the column.
+_TIME_OF_DAY = re.compile(r"(?!0?0:)\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?")
 
 
 def is_number(cell: str) -> bool:
-    return quantity(cell, ".") is not None or quantity(cell, ",") is not None
+    is_read = quantity(cell, ".") is not None or quantity(cell, ",") is not None
+    return is_read and not _TIME_OF_DAY.fullmatch(cell)
 
 
 def is_placeholder(cell: str) -> bool:
@@ -72,7 +42,8 @@ def is_placeholder(cell: str) -> bool:
 
 def is_figure(cell: str) -> bool:
     """A number, a placeholder for one, or a slip such as `about 12` or `12..5`."""
-    return is_number(cell) or is_placeholder(cell) or _SLIP.fullmatch(cell) is not None
+    is_close = _SLIP.fullmatch(cell) or _TIME_OF_DAY.fullmatch(cell)
+    return is_number(cell) or is_placeholder(cell) or is_close is not None
 
 
 def are_names(row: Iterable[str]) -> bool:

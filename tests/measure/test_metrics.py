@@ -18,7 +18,7 @@ def run(old, new, **keys):
     return harness.run({"variants": {"old": old, "new": new}, **keys}, out="out")
 
 
-@pytest.mark.parametrize("output", ["cost nan", "cost inf", "nothing", "cost 1,234"])
+@pytest.mark.parametrize("output", ["cost nan", "cost inf", "nothing", "cost 12,34"])
 def test_a_bad_figure_is_named_and_never_passes(output):
     result = run("echo cost 5", f"[ {{replication}} = 4 ] && echo {output} || echo cost 5")
     assert (result.verdict, result.exit_code) == ("failed", 4)
