@@ -1,5 +1,6 @@
 """YAML as plain data in which every value stays the text that was typed, with its line."""
 
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import yaml
 
 from harness.errors import UsageError
-from harness.files import decode, read_bytes
+from harness.files import read_bytes
 
 MAX_BYTES = 2**20
 MAX_DEPTH = 20
@@ -36,17 +37,20 @@ class SpecSource:
 
 
 def read_spec(path: Path) -> SpecSource:
-    return parse_spec(decode(read_bytes(path, MAX_BYTES), str(path)), str(path))
+    return parse_spec(read_bytes(path, MAX_BYTES), str(path))
 
 
-def parse_spec(text: str, name: str) -> SpecSource:
+def parse_spec(text: str | bytes, name: str) -> SpecSource:
     try:
         _check_depth(text, name)
         root = yaml.compose(text, _LOADER)
     except yaml.MarkedYAMLError as error:
         raise UsageError(_syntax_message(error, text, name)) from error
-    except yaml.YAMLError as error:
-        raise UsageError(f"{name}: {' '.join(str(error).split())}") from error
+    except yaml.reader.ReaderError as error:
+        raise UsageError(
+            f"{name}, byte {error.position + 1}: not text in the encoding UTF-8 ({error.reason})."
+            " If it was saved as Windows-1252, Windows-1251 or the like, save it as UTF-8"
+        ) from error
     if not isinstance(root, yaml.MappingNode):
         raise UsageError(f"{name}, line 1: a spec is `key: value` lines; `harness init` writes one")
     source = SpecSource({}, name)
@@ -107,7 +111,7 @@ class _Reader:
 _QUOTE_IT = "put quotes around a value that starts with { [ * & or holds ': '"
 
 
-def _check_depth(text: str, name: str) -> None:
+def _check_depth(text: str | bytes, name: str) -> None:
     """The composer recurses, so depth is checked on the flat events first."""
     depth = 0
     for event in yaml.parse(text, _LOADER):
@@ -118,12 +122,13 @@ def _check_depth(text: str, name: str) -> None:
             raise UsageError(f"{name}, line {line}: nested past the limit of {MAX_DEPTH} levels")
 
 
-def _syntax_message(error: yaml.MarkedYAMLError, text: str, name: str) -> str:
+def _syntax_message(error: yaml.MarkedYAMLError, text: str | bytes, name: str) -> str:
     unclosed = "quoted scalar" in (error.context or "") or "flow" in (error.context or "")
     mark = (error.context_mark if unclosed else None) or error.problem_mark
     number = mark.line if mark else 0
-    line = "".join(text.splitlines()[number : number + 1])
-    if "\t" in line[: len(line) - len(line.lstrip())]:
+    data = text.encode() if isinstance(text, str) else text
+    line = b"".join(data.split(b"\n")[number : number + 1])
+    if re.match(rb"[ \0]*\t", line):  # UTF-16 has a zero byte beside each space.
         fix = "indent with spaces, not tabs"
     elif "nesting" in (error.problem or ""):
         fix = f"the limit is {MAX_DEPTH} levels"

@@ -102,7 +102,7 @@ def test_an_option_overrides_every_level():
     assert found.design.decision.margin == 0.05
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_spec_as_editors_save_it(encoding):
     Path("spec.yaml").write_bytes("---\r\nvariants:  \r\n\r\n  café: x  # why\r\n".encode(encoding))
     (job,) = Given.of(["spec.yaml"]).workload({}).jobs
