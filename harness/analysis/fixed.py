@@ -200,6 +200,9 @@ def _from_batches(statistic: str, data: Observations, level: float) -> Estimate:
         else welch_t(moments(a), moments(b), level)
     )
     change = intervals.as_change(data, test.difference)
+    if q:  # Batches can agree on a quantile that too few values pin down.
+        by_order = intervals.quantile_by_order(data, q, level)
+        change = change.stretched_to(by_order.low, by_order.high)
     return replace(change, method=f"t on {_BATCHES} batches")
 
 

@@ -1,6 +1,6 @@
 """Samples from files, lined up by benchmark and metric, and compared."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -8,12 +8,14 @@ import numpy as np
 
 from harness.analysis.comparison import Comparison
 from harness.analysis.fixed import compare_fixed
+from harness.analysis.objections import unless_copied, unless_one_is_worse
 from harness.analysis.observations import Observations
 from harness.analysis.outcome import Outcome, Unmatched
 from harness.analysis.rates import compare_outcomes
 from harness.analysis.verdict import Levels, levels_for
+from harness.direction import directed, label_direction, require_direction
 from harness.errors import UsageError
-from harness.model import Caveat, Decision, Dependence, Sample, Verdict
+from harness.model import Caveat, Decision, Dependence, Direction, Sample, Verdict
 from harness.names import distinct, some
 from harness.readers.source import Source
 
@@ -24,26 +26,59 @@ def as_variants(sources: Sequence[Source], names: Sequence[str]) -> list[Sample]
     single = all(len({s.metric.name for s in source.samples}) == 1 for source in sources)
     # A column's heading may just as well name the variant, as "old" does.
     headed = single and any(source.format == "table" for source in sources)
-    metric = sources[0].samples[0].metric.name
+    firsts = [source.samples[0].metric for source in sources]
+    are_labels = headed and len({metric.name for metric in firsts}) > 1
+    # Scans of differently named programs have only their parameters in common.
+    commands = set.intersection(*(set(source.scan) for source in sources))
+    by_parameters = all(source.scan for source in sources) and not commands
     samples = []
     for source, name in zip(sources, distinct(names), strict=True):
         several = len({s.variant for s in source.samples}) > 1
         for sample in _in_order_of(sources[0], source, name):
             inner = sample.variant if several else sample.command if nested else None
+            if by_parameters:
+                inner = source.scan[sample.variant]
+            metric = sample.metric
+            if are_labels and not any(each.directed for each in firsts):
+                metric = directed(metric, label_direction(metric.name, metric.unit))
             renamed = replace(
                 sample,
                 benchmark="/".join(filter(None, (sample.benchmark, inner))),
                 variant=name,
-                metric=replace(sample.metric, name=metric) if headed else sample.metric,
+                metric=replace(metric, name=firsts[0].name) if headed else metric,
             )
             if source.format == "harness":  # Two experiments saw the machine at different times.
                 renamed = replace(renamed, dependence=Dependence.SERIAL)
             samples.append(renamed)
-    return samples
+    return _with_one_direction(samples, sources)
+
+
+def _with_one_direction(samples: list[Sample], sources: Sequence[Source]) -> list[Sample]:
+    """What one file states or shows holds for all. Where they disagree, nothing is known."""
+    stated: dict[str, set[Direction]] = defaultdict(set)
+    shown: dict[tuple[str, str], set[Direction]] = defaultdict(set)
+    for source in sources:
+        for name, better in source.directions.items():
+            stated[name].add(better)
+    for sample in samples:
+        if sample.metric.directed:
+            shown[sample.benchmark, sample.metric.name].add(sample.metric.better)
+
+    def agreed(sample: Sample) -> Direction | None:
+        found = stated[sample.metric.name] or shown[sample.benchmark, sample.metric.name]
+        return next(iter(found)) if len(found) == 1 else None
+
+    return [replace(s, metric=directed(s.metric, agreed(s))) for s in samples]
 
 
 def compare_samples(
-    samples: Sequence[Sample], baseline: str, decision: Decision, *, paired: bool, rates: bool
+    samples: Sequence[Sample],
+    baseline: str,
+    decision: Decision,
+    *,
+    paired: bool,
+    rates: bool,
+    tool: str,
 ) -> Outcome:
     by_variant: dict[str, dict[tuple[str, str], Sample]] = {baseline: {}}
     for sample in samples:
@@ -52,7 +87,8 @@ def compare_samples(
     pairs, unmatched, failed = [], [], []
     for candidate, news in by_variant.items():
         shared = [(olds[key], news[key]) for key in olds if key in news]
-        if not any(old.decides for old, _ in shared):
+        has_failed = any(s.decides and s.failures for s in (*olds.values(), *news.values()))
+        if not has_failed and not any(old.decides for old, _ in shared):
             raise UsageError(_nothing_in_common(baseline, list(olds), candidate, list(news)))
         pairs += shared
         for sample in (*olds.values(), *news.values()):
@@ -64,7 +100,9 @@ def compare_samples(
                     unmatched.append(Unmatched(sample.benchmark, candidate, new=key in news))
     family = levels_for(decision, sum(old.decides for old, _ in pairs))
     comparisons = failed + [
-        _compare(old, new, decision, family if old.decides else levels_for(decision), paired, rates)
+        _compare(
+            old, new, decision, family if old.decides else levels_for(decision), paired, rates, tool
+        )
         for old, new in pairs
     ]
     comparisons.sort(key=lambda comparison: not comparison.decides)
@@ -81,7 +119,13 @@ def stated(samples: Sequence[Sample], value: float, name: str) -> list[Sample]:
 
 
 def _compare(
-    old: Sample, new: Sample, decision: Decision, levels: Levels, paired: bool, rates: bool
+    old: Sample,
+    new: Sample,
+    decision: Decision,
+    levels: Levels,
+    paired: bool,
+    rates: bool,
+    tool: str,
 ) -> Comparison:
     if broken := next((sample for sample in (old, new) if sample.failures or not sample.n), None):
         return replace(_failed(broken, old.variant, new.variant, decision), n=(old.n, new.n))
@@ -98,7 +142,14 @@ def _compare(
             " compare them with --unpaired"
         )
     data = Observations(old, new, paired)
-    return (compare_outcomes if rates else compare_fixed)(data, decision, levels)
+    if old.decides:
+        require_direction(old.metric)
+    if rates:
+        return compare_outcomes(data, decision, levels)
+    found = compare_fixed(data, decision, levels)
+    if not old.decides:
+        return found
+    return unless_copied(unless_one_is_worse(found, old, new), old, new, tool)
 
 
 def _failed(sample: Sample, baseline: str, candidate: str, decision: Decision) -> Comparison:

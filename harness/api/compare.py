@@ -9,6 +9,8 @@ from typing import Any
 
 from harness import settings
 from harness.analysis import matching
+from harness.analysis.baseline import baseline_of, doubts_about_order
+from harness.analysis.environments import differences
 from harness.analysis.outcome import Outcome
 from harness.analysis.rates import Counts, compare_counts
 from harness.analysis.verdict import levels_for
@@ -19,11 +21,10 @@ from harness.errors import UsageError
 from harness.model import Decision, Dependence, Design, Metric, Sample
 from harness.names import distinct, one_of
 from harness.readers.options import TableOptions
-from harness.readers.source import Origin, Source
+from harness.readers.source import Origin, Source, with_better
 from harness.report.context import Context
 from harness.units import base_unit, format_quantity, parse_quantity
 
-_BASELINE_NAMES = ("baseline", "base", "old", "before", "control")
 _FRAMEWORK_COMMANDS = {
     "go": "go test -run ^$ -bench .",
     "google-benchmark": "./BENCHMARK --benchmark_format=json",
@@ -53,6 +54,7 @@ def compare(
     changes = settings.take(options, settings.DECIDING)
     settings.refuse_others(options, [*settings.DECIDING, *vars(TableOptions())])
     table = TableOptions(**options)
+    options.pop("better", None)  # It is for what decides, which `metric` has yet to pick.
     names, sources = _named(sources)
     lone_path = len(sources) == 1 and _is_path(sources[0]) and against is None
     if lone_path and (folder := experiment_folder(sources[0])):
@@ -67,7 +69,8 @@ def compare(
         for source, name in zip(sources, names, strict=True)
     ]
     samples = matching.as_variants(found, names) if found[1:] else list(found[0].samples)
-    samples = _deciding_on(samples, listed(metric))
+    samples = with_better(_deciding_on(samples, listed(metric)), table.better)
+    caveats = differences({n: s.environment for n, s in zip(names, found, strict=True)})
     variants = list(dict.fromkeys(sample.variant for sample in samples))
     if against is not None:
         baseline, samples = _with_stated(samples, against, table)
@@ -77,23 +80,23 @@ def compare(
             f"{names[0]} holds one variant. Give a second file, or a value with --against;"
             " `harness describe` summarises it alone"
         )
+    elif baseline is not None:
+        baseline = one_of(baseline, variants, "variant")
+    elif found[1:]:
+        baseline = variants[0]
+        caveats += doubts_about_order(variants)
     else:
         # In a table of shuffled runs, chance decides which name comes first.
-        named = [name for name in variants if name.lower() in _BASELINE_NAMES]
-        default = (
-            named[0]
-            if len(named) == 1
-            and not found[1:]
-            and found[0].format == "table"
-            and _is_path(sources[0])
-            else variants[0]
-        )
-        baseline = default if baseline is None else one_of(baseline, variants, "variant")
+        baseline, doubts = baseline_of(variants, ordered=found[0].format != "table")
+        caveats += doubts
     if paired is None:
         paired = all(source.pair_keys for source in found) if found[1:] else found[0].paired
-    outcome = matching.compare_samples(samples, baseline, decision, paired=paired, rates=rates)
-    caveats = tuple(dict.fromkeys(caveat for source in found for caveat in source.caveats))
-    return Result(outcome, Context(rerun=_rerun(found[0].format, samples), caveats=caveats))
+    tool = found[0].format
+    outcome = matching.compare_samples(
+        samples, baseline, decision, paired=paired, rates=rates, tool=tool
+    )
+    caveats += dict.fromkeys(caveat for source in found for caveat in source.caveats)
+    return Result(outcome, Context(rerun=_rerun(tool, samples), caveats=tuple(caveats)))
 
 
 def _is_path(source: Any) -> bool:
@@ -116,14 +119,8 @@ def _named(sources: Sequence[Any]) -> tuple[list[str], tuple[Any, ...]]:
 
 
 def _from_numbers(sequence: Any, name: str, table: TableOptions) -> Source:
-    sample = Origin(name, name).sample(
-        "",
-        "value",
-        table.unit or "",
-        as_values(sequence, name),
-        Dependence.UNKNOWN,
-        better=table.better,
-    )
+    values = as_values(sequence, name)
+    sample = Origin(name, name).sample("", "value", table.unit or "", values, Dependence.UNKNOWN)
     return Source("table", (sample,))
 
 
@@ -150,7 +147,16 @@ def _compare_counts(
 def _deciding_on(samples: list[Sample], metrics: list[str]) -> list[Sample]:
     known = dict.fromkeys(sample.metric.name for sample in samples)
     chosen = [one_of(name, known, "metric") for name in metrics]
-    return [replace(s, decides=s.metric.name in chosen) for s in samples] if chosen else samples
+    if not chosen:
+        return samples
+    # A benchmark that failed may have no sample of the chosen metric to say so.
+    covered = {(s.benchmark, s.variant) for s in samples if s.metric.name in chosen}
+    return [
+        s
+        if s.failures and (s.benchmark, s.variant) not in covered
+        else replace(s, decides=s.metric.name in chosen)
+        for s in samples
+    ]
 
 
 def _with_stated(
@@ -162,7 +168,7 @@ def _with_stated(
         value *= factor
     samples = [sample for sample in samples if sample.decides]
     for sample in samples:
-        if value and sample.metric.unit != unit:
+        if value and sample.n and sample.metric.unit != unit:
             raise UsageError(
                 f"{sample.variant} is in {sample.metric.unit or 'no stated unit'}, and the value"
                 f" '{against}' in {unit or 'none'}; give both one, like --against 20ms --unit ms"

@@ -1,5 +1,7 @@
 """What users hand to a call: a stored experiment, a file, or numbers."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -8,9 +10,18 @@ import numpy as np
 
 from harness.errors import UsageError
 from harness.files import EXPERIMENT_FILE, RUNS_FILE
+from harness.model import WALL, Design, Run, Sample
 from harness.readers.options import TableOptions
 from harness.readers.source import Source
 from harness.stats.estimate import Floats
+
+_ENVIRONMENT = {
+    "kernel": "system",
+    "architecture": "architecture",
+    "CPU": "cpu",
+    "cores": "cores",
+    "governor": "governor",
+}
 
 
 def experiment_folder(path: str | PathLike[str]) -> Path | None:
@@ -33,13 +44,36 @@ def load(path: str | PathLike[str], **table_options: Any) -> Source:
         from harness.analysis.runs import samples_of
 
         experiment, runs = store.load(folder)
-        samples = tuple(samples_of(experiment.design, runs))
+        samples = (*samples_of(experiment.design, runs), *_never_measured(experiment.design, runs))
         if not samples:
             raise UsageError(f"{folder}: the experiment has no finished, successful run")
-        return Source(format="harness", samples=samples, caveats=experiment.caveats)
+        return Source(
+            "harness",
+            samples,
+            caveats=experiment.caveats,
+            environment={
+                name: str(value)
+                for name, key in _ENVIRONMENT.items()
+                if (value := experiment.host.get(key))
+            },
+        )
     from harness.readers.detect import read
 
     return read(str(path), TableOptions(**table_options))
+
+
+def _never_measured(design: Design, runs: Sequence[Run]) -> list[Sample]:
+    """A sample without values for each variant that failed before its first counted run."""
+    measured = {(r.benchmark, r.variant) for r in runs if r.status == "ok" and not r.warmup}
+    failed = defaultdict(list)
+    for run in runs:
+        if run.status != "ok" and (run.benchmark, run.variant) not in {*measured, *design.absent}:
+            failed[run.benchmark, run.variant].append(run.message)
+    metric = next((m for m in design.metrics if m.name in design.decide_on), WALL)
+    return [
+        Sample(*key, metric, np.empty(0), failures=len(messages), failure_message=messages[0])
+        for key, messages in failed.items()
+    ]
 
 
 def as_values(sequence: Any, name: str) -> Floats:

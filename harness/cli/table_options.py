@@ -29,7 +29,7 @@ def add_table_options(parser: argparse.ArgumentParser) -> None:
         "--better",
         dest=_PREFIX + "better",
         choices=("lower", "higher"),
-        help="the good direction (lower, but higher for rates)",
+        help="the good direction, where the name and unit do not say",
     )
     _add_dialect(group)
 

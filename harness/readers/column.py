@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from harness.direction import columns_direction, directed, good_direction, is_nameless
 from harness.errors import UsageError, did_you_mean
 from harness.model import Dependence
 from harness.names import some
@@ -17,6 +18,7 @@ from harness.readers.table import parse_table
 
 _HEAD = 20_000  # Characters, which hold any title and header.
 _PLAIN = b"0123456789.eE+- \t\n"
+_DATA = {"series", "values", "samples", "measurements", "times", "timings"}
 
 
 def read_long(text: str, origin: Origin, options: TableOptions) -> Source | None:
@@ -47,10 +49,24 @@ def read_long(text: str, origin: Origin, options: TableOptions) -> Source | None
     return replace(source, samples=(joined,))
 
 
-def arrays_in(document: Node) -> dict[str, Node]:
-    """The document, if it is a list of numbers, or else those of its fields that are."""
+def arrays_in(document: Node, options: TableOptions) -> dict[str, Node]:
+    """The document, if it is a list of numbers, or else its fields that are plainly the data."""
     nodes = document.fields() if isinstance(document.value, dict) else {"": document}
-    return {name: node for name, node in nodes.items() if isinstance(node.first().value, float)}
+    arrays = {name: node for name, node in nodes.items() if isinstance(node.first().value, float)}
+    others = [node.value for name, node in nodes.items() if name not in arrays]
+    if options.value or not others:
+        return arrays
+    # Among other fields, a list can be a version or a shape, and the results can lie deeper.
+    if any(isinstance(value, dict | list) for value in others):
+        return arrays if set(arrays) <= _DATA else {}
+    return arrays if all(map(_names_measurements, arrays)) else {}
+
+
+def _names_measurements(name: str) -> bool:
+    is_known = (
+        name in _DATA or is_nameless(name) or headings.kinds(name) or headings.split_unit(name)[1]
+    )
+    return bool(is_known) or good_direction(name) == "higher"
 
 
 def read_arrays(arrays: dict[str, Node], origin: Origin, options: TableOptions) -> Source:
@@ -72,6 +88,9 @@ def read_arrays(arrays: dict[str, Node], origin: Origin, options: TableOptions) 
         sample = named.sample(
             "", "value", unit or options.unit or "", arrays[name].numbers(), Dependence.UNKNOWN
         )
-        better = options.better or headings.direction(name, sample.metric.unit)
-        samples.append(replace(sample, metric=replace(sample.metric, better=better)))
+        base = sample.metric.unit
+        better = columns_direction(names, base) if names[1:] else good_direction(name, base)
+        # All lists share a name, so that two files match; one that is asked about needs its own.
+        metric = sample.metric if better else replace(sample.metric, name=names[0])
+        samples.append(replace(sample, metric=directed(metric, better)))
     return Source("table", tuple(samples))

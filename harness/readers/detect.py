@@ -20,7 +20,7 @@ from harness.readers import (
 )
 from harness.readers.json_document import Found, documents
 from harness.readers.options import AUTOMATIC, TableOptions
-from harness.readers.source import Origin, Source
+from harness.readers.source import Origin, Source, with_better
 from harness.readers.table import parse_table
 from harness.readers.text import line_at, source_name, to_text
 
@@ -69,13 +69,7 @@ def parse(
 def _finish(source: Source, name: str, options: TableOptions) -> Source:
     if not source.samples:
         raise UsageError(f"{name}: {source.format} output with no benchmark results in it")
-    if options.better is None:
-        return source
-    samples = (
-        replace(s, metric=replace(s.metric, better=options.better)) if s.decides else s
-        for s in source.samples
-    )
-    return replace(source, samples=tuple(samples))
+    return replace(source, samples=tuple(with_better(source.samples, options.better)))
 
 
 def _read_tool(text: str, origin: Origin, options: TableOptions) -> Source | None:
@@ -119,7 +113,7 @@ def _read_other_json(
         r"^ *+[-+]?\d[\d.,]*+ *+$", text[:start] + text[end:], re.MULTILINE
     ):
         return None  # A cell of a table, or a line of chatter beside a column of numbers.
-    if len(found) == 1 and (arrays := column.arrays_in(document)):
+    if len(found) == 1 and (arrays := column.arrays_in(document, options)):
         return column.read_arrays(arrays, origin, options)
     if document.has("mean", "median_abs_dev") or document.has("group_id"):
         raise UsageError(
@@ -127,7 +121,8 @@ def _read_other_json(
         )
     raise UsageError(
         f"{where}: this JSON is neither one list of numbers nor the results of hyperfine, "
-        "Google Benchmark, pytest-benchmark, pyperf, JMH or criterion"
+        "Google Benchmark, pytest-benchmark, pyperf, JMH or criterion; if one of its fields is "
+        "the list of measurements, name it with --value-column"
     )
 
 

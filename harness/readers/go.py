@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from dataclasses import replace
 
+from harness.direction import directed, good_direction
 from harness.model import Caveat, Dependence, Direction, Sample
 from harness.names import some
 from harness.readers.go_lines import Result, Scanner
@@ -20,18 +21,21 @@ _METRIC_NAMES = {
     "allocs/op": "allocations",
 }
 _DIRECTIONS: dict[str | None, Direction] = {"lower": "lower", "higher": "higher"}
+_ENVIRONMENT = {"system": "goos", "architecture": "goarch", "CPU": "cpu"}
 _PROCESSORS = re.compile(r"-\d+$")
 
 
 def is_event(document: Node) -> bool:
-    return document.has("Action", "Package")
+    return document.has("Action", "Package") or document.has("Action", "ImportPath")
 
 
 def event_text(events: list[Node]) -> str:
     """The text that `go test -json` wraps. Packages can take turns, even within a line."""
     output = defaultdict(list)
     for event in events:
-        output[event["Package"].text()].append(event["Output"].text(""))
+        package = event["Package"].text(event["ImportPath"].text(""))
+        has_failed = event["Action"].value in ("fail", "build-fail") and not event.has("Test")
+        output[package].append(f"\nFAIL {package}\n" if has_failed else event["Output"].text(""))
     return "\n".join("".join(parts) for parts in output.values())
 
 
@@ -51,8 +55,13 @@ def read(text: str, origin: Origin) -> Source:
     ]
     caveats = []
     if scanner.troubles:
-        message = f"go test did not pass, so benchmarks may be missing: {some(scanner.troubles)}"
+        troubles = some([t for t in dict.fromkeys(scanner.troubles) if t != "FAIL"] or ["FAIL"])
+        message = f"go test did not pass, so benchmarks may be missing: {troubles}"
         caveats.append(Caveat("go-test-failed", f"{origin.name}: {message}"))
+        if not any(sample.failures for sample in samples):  # No benchmark carries the failure.
+            last = replace(origin, variant=samples[-1].variant) if samples else origin
+            empty = last.sample("go test", "time", _TIME, [])
+            samples.append(replace(empty, failures=1, failure_message=troubles))
     if varying := [
         sample.benchmark
         for sample in samples
@@ -61,7 +70,20 @@ def read(text: str, origin: Origin) -> Source:
         message = f"declared exact, yet the values vary, so they count as noisy: {some(varying)}"
         caveats.append(Caveat("not-exact", f"{origin.name}: {message}"))
     when = _setting(results, "commit-time") or _setting(results, "date")
-    return Source("go", tuple(samples), False, tuple(caveats), when, _setting(results, "commit"))
+    stated = {name: _setting(results, key) for name, key in _ENVIRONMENT.items()}
+    return Source(
+        "go",
+        tuple(samples),
+        caveats=tuple(caveats),
+        when=when,
+        commit=_setting(results, "commit"),
+        directions={
+            _METRIC_NAMES.get(unit, unit): _DIRECTIONS[value]
+            for (unit, key), value in facts.items()
+            if key == "better" and value in _DIRECTIONS
+        },
+        environment={name: value for name, value in stated.items() if value},
+    )
 
 
 def _name(result: Result) -> str:
@@ -112,14 +134,10 @@ def _samples(
     for unit in dict.fromkeys([main, *columns]):
         if unit != main and not all(map(math.isfinite, columns[unit])):
             continue  # A custom ratio can be 0/0, and must not cost the timing beside it.
-        sample = origin.sample(
-            name,
-            _METRIC_NAMES.get(unit, unit),
-            unit,
-            columns[unit],
-            better=_DIRECTIONS.get(facts.get((unit, "better"))),
-            decides=unit == main,
-        )
+        metric = _METRIC_NAMES.get(unit, unit)
+        sample = origin.sample(name, metric, unit, columns[unit], decides=unit == main)
+        better = _DIRECTIONS.get(facts.get((unit, "better"))) or good_direction(metric, unit)
+        sample = replace(sample, metric=directed(sample.metric, better))
         if facts.get((unit, "assume")) == "exact" and not _varies(sample):
             sample = replace(sample, dependence=Dependence.EXACT)
         why = failures[0] if failures else ""

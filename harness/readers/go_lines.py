@@ -13,8 +13,13 @@ _AFTER_CHATTER = re.compile(r"(?<!\d)\d++\t")
 _OUTCOME = re.compile(rf"--- (FAIL|SKIP): ({_NAME})")
 _CONFIGURATION = re.compile(r"([a-z][^\sA-Z:]*+):(?:\s++(.*)|$)")
 _END = re.compile(r"^(?:PASS *$|FAIL\b|ok\s)", re.MULTILINE)
+_TROUBLE = re.compile(
+    r"FAIL(?:\s|$)|--- FAIL: |panic: |fatal error: |exit status [1-9]\d*$|signal: killed$"
+)
 _SIGN_OF_GO = re.compile(
-    rf"^(?:goos: |--- FAIL: {_NAME}| *+{_NAME}[ \t]++\d++[ \t]++[-+.\deE]++ [^\W\d])", re.MULTILINE
+    rf"^(?:goos: |--- FAIL: \w|FAIL\s++\S++ \[\w++ failed\]|goroutine \d++ \[running\]"
+    rf"| *+{_NAME}[ \t]++\d++[ \t]++[-+.\deE]++ [^\W\d])",
+    re.MULTILINE,
 )
 _HEADER_KEYS = ("goos", "goarch", "pkg", "cpu", "note")
 
@@ -30,7 +35,8 @@ class Result:
 
 
 def recognises(text: str) -> bool:
-    return ("Benchmark" in text or "goos: " in text) and _SIGN_OF_GO.search(text) is not None
+    is_worth_a_search = any(word in text for word in ("Benchmark", "goos: ", "FAIL", "panic: "))
+    return is_worth_a_search and _SIGN_OF_GO.search(text) is not None
 
 
 @dataclass
@@ -52,7 +58,7 @@ class Scanner:
             elif head := _HEAD.match(line.lstrip(" ")):
                 self._running = is_live_output
                 self._benchmark(head[1], "\t" in head[2], head[3].strip(), number)
-            elif _END.match(line) or stripped.startswith("panic: "):
+            elif _END.match(line) or _TROUBLE.match(stripped):
                 self._end(stripped)
             elif self._waiting:
                 self._resume(stripped, number)
@@ -70,7 +76,7 @@ class Scanner:
         self._waiting = (name, number)
         if is_result:
             self._record(name, is_result, number)
-        elif rest.startswith("panic: "):
+        elif _TROUBLE.match(rest):
             self._end(rest)
         else:
             self._resume(rest, number)
@@ -112,7 +118,7 @@ class Scanner:
 
     def _end(self, line: str) -> None:
         self._running = False
-        if line.startswith("panic: ") or re.match(r"FAIL\s", line):
+        if _TROUBLE.match(line):
             self.troubles.append(" ".join(line.split()))
             if self._waiting:
                 self._fail(self._waiting[0], line[:200])

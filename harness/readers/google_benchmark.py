@@ -17,6 +17,12 @@ _FIGURES = {
     "bytes_per_second": ("throughput", "B/s"),
     "items_per_second": ("items", "items/s"),
 }
+_ENVIRONMENT = {
+    "host": "host_name",
+    "cores": "num_cpus",
+    "build": "library_build_type",
+    "Google Benchmark": "library_version",
+}
 _BOOKKEEPING = {"family_index", "per_family_instance_index", "iterations", "threads"}
 _BOOKKEEPING |= {"repetitions", "repetition_index"}
 
@@ -47,7 +53,13 @@ def read(document: Node, origin: Origin) -> Source:
             skipped.append(name)
     caveat = Caveat("skipped", f"{origin.name}: skipped runs have no timing: {some(skipped)}")
     when = document["context"]["date"].text("") or None
-    return Source("google-benchmark", tuple(samples), caveats=(caveat,) * bool(skipped), when=when)
+    return Source(
+        "google-benchmark",
+        tuple(samples),
+        caveats=(caveat,) * bool(skipped),
+        when=when,
+        environment=document["context"].facts(_ENVIRONMENT),
+    )
 
 
 def _group(rows: list[Node]) -> dict[tuple[str, str], _Rows]:

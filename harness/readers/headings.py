@@ -3,6 +3,8 @@
 import re
 import unicodedata
 
+from harness.direction import good_direction
+from harness.direction import words as words
 from harness.model import Direction
 from harness.units import BYTES, SECONDS, base_unit
 
@@ -23,11 +25,6 @@ _SUFFIXED = re.compile(r"(?:(.*?)(?:[ _,./-]+(?:in[ _])?|(?<=[a-z])(?=[A-Z])))?(
 _RATE = re.compile(r"(?:(.*)[ _])?([^\W\d_]+)(?:/|[ _]per[ _])([^\W\d_]+)", re.IGNORECASE)
 
 
-def words(name: str) -> list[str]:
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", name))
-    return re.findall(r"[^\W_]+", spaced.casefold())
-
-
 def plain(name: str) -> str:
     """The same for `Exit Code`, `exit_code` and `exitCode`."""
     return " ".join(words(name))
@@ -44,11 +41,7 @@ def is_measure(name: str) -> bool:
 
 
 def direction(name: str, unit: str) -> Direction:
-    if unit.partition("/")[0] == SECONDS or unit == BYTES:
-        return "lower"
-    found = kinds(name)
-    is_higher = unit.endswith("/s") or (found & {"rate", "score"} and "time" not in found)
-    return "higher" if is_higher or kinds(unit) == {"rate"} else "lower"
+    return good_direction(name, unit) or "lower"
 
 
 def is_unit(text: str) -> bool:
@@ -65,14 +58,22 @@ def split_unit(heading: str) -> tuple[str, str]:
         return heading, ""
     if (match := _BRACKETED.fullmatch(text)) and is_unit(match[2]):
         is_label = match[2] in "bB" and "memory" not in kinds(text) and "size" not in words(text)
-        return (heading, "") if is_label else (match[1].strip(" _"), match[2].strip())
+        unit = _in_bytes(match[2]) if "memory" in kinds(text) else match[2]
+        return (heading, "") if is_label else (match[1].strip(" _"), unit.strip())
     if (match := _RATE.fullmatch(text)) and "time" not in kinds(match[2]):
-        unit = f"{match[2]}/{match[3]}".casefold()
+        top = match[2] if "/" in text else _in_bytes(match[2])
+        is_scaled = base_unit(top) != (1.0, top)  # Then its case matters, as in Mb and MB.
+        unit = f"{top if is_scaled or top == BYTES else top.casefold()}/{match[3].casefold()}"
         if is_unit(unit):
             return match[1] or "", unit
     match = _SUFFIXED.fullmatch(f" {text}" if is_unit(text) else text)
     if match and base_unit(match[2])[1] in (SECONDS, BYTES):
         name, unit = match[1] or "", match[2]
         if unit.casefold() not in _DOUBTFUL and (name or len(unit) > 1):
-            return name, unit
+            return name, _in_bytes(unit)
     return heading, ""
+
+
+def _in_bytes(unit: str) -> str:
+    """In `heapMb` and `kb_per_sec`, the small b comes from the style of the name."""
+    return re.sub(r"^([kKMGT]i?)b$", r"\1B", unit)

@@ -17,6 +17,7 @@ _METRIC_NAMES = {
     "time_system": "system",
     "memory_peak_resident": "memory",
 }
+_ENVIRONMENT = {"system": "platform.os", "architecture": "platform.architecture"}
 
 
 def recognises(document: Node) -> bool:
@@ -30,7 +31,8 @@ def read(document: Node, origin: Origin) -> Source:
     results = document["results"].items()
     primary = document["primary_metric"].text(_WALL)
     samples = []
-    for result, (benchmark, variant) in zip(results, _names(results, origin), strict=True):
+    names = _names(results, origin)
+    for result, (benchmark, variant) in zip(results, names, strict=True):
         if result.has("measurements"):
             codes = [run["exit_code"] for run in result["measurements"].items()]
             figures = _measurements(result["measurements"], primary, origin)
@@ -49,8 +51,17 @@ def read(document: Node, origin: Origin) -> Source:
             )
             for figure in figures
         ]
+    parameters = [_parameters(result) for result in results]
+    fixed = {k: v for k, v in parameters[0].items() if all(p.get(k) == v for p in parameters)}
+    scanned = [_setting({k: v for k, v in p.items() if k not in fixed}) for p in parameters]
+    is_scan = all(scanned) and len(set(scanned)) == len(results)
     return Source(
-        "hyperfine", tuple(samples), when=document["metadata"]["start_time"].text("") or None
+        "hyperfine",
+        tuple(samples),
+        when=document["metadata"]["start_time"].text("") or None,
+        environment=document["metadata"].facts(_ENVIRONMENT)
+        | {f"parameter {name}": value for name, value in fixed.items()},
+        scan={name[1]: each for name, each in zip(names, scanned, strict=True) if is_scan},
     )
 
 
@@ -101,7 +112,7 @@ def _names(results: list[Node], origin: Origin) -> list[tuple[str, str]]:
         return [("", origin.variant)]
     names = [result["name"].text(result["command"].text()) for result in results]
     parameters = [_parameters(result) for result in results]
-    settings = ["/".join(f"{k}={v}" for k, v in values.items()) for values in parameters]
+    settings = list(map(_setting, parameters))
     commands = settings.count(settings[0])
     blocks = [setting for setting in dict.fromkeys(settings) for _ in range(commands)]
     if settings[0] and commands > 1 and blocks == settings:
@@ -119,6 +130,10 @@ def _parameters(result: Node) -> dict[str, str]:
         name: (node["value"] if node.has("value") else node).text()
         for name, node in sorted(result["parameters"].fields().items())
     }
+
+
+def _setting(parameters: dict[str, str]) -> str:
+    return "/".join(f"{name}={value}" for name, value in parameters.items())
 
 
 def _template(commands: list[str], first_values: dict[str, str]) -> str:

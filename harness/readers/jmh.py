@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from harness.model import Sample
 from harness.names import distinct
 from harness.readers.json_document import Node
@@ -9,6 +11,7 @@ from harness.readers.source import Origin, Source
 from harness.stats.estimate import Floats
 
 _ALLOCATED = "gc.alloc.rate.norm"
+_ENVIRONMENT = {"JDK": "jdkVersion", "JVM": "vmName", "JMH": "jmhVersion"}
 
 
 def recognises(document: Node) -> bool:
@@ -20,11 +23,14 @@ def read(document: Node, origin: Origin) -> Source:
     samples = []
     for name, result in zip(distinct(map(_name, results)), results, strict=True):
         metric = "throughput" if result["mode"].text() == "thrpt" else "time"
-        samples.append(_sample(name, metric, result["primaryMetric"], origin))
+        # In every mode, JMH counts a whole batch of calls as one operation.
+        batch = result["measurementBatchSize"].count() if result.has("measurementBatchSize") else 1
+        samples.append(_sample(name, metric, result["primaryMetric"], batch, origin))
         for key, figure in result["secondaryMetrics"].fields().items():
             if key.lstrip("·") == _ALLOCATED and figure["score"].is_number():
-                samples.append(replace(_sample(name, "allocated", figure, origin), decides=False))
-    return Source("jmh", tuple(samples))
+                allocated = _sample(name, "allocated", figure, batch, origin)
+                samples.append(replace(allocated, decides=False))
+    return Source("jmh", tuple(samples), environment=results[0].facts(_ENVIRONMENT))
 
 
 def _name(result: Node) -> str:
@@ -34,14 +40,16 @@ def _name(result: Node) -> str:
     return "/".join([result["benchmark"].text(), *settings]) + f" ({result['mode'].text()})"
 
 
-def _sample(name: str, metric: str, figure: Node, origin: Origin) -> Sample:
+def _sample(name: str, metric: str, figure: Node, batch: int, origin: Origin) -> Sample:
     if figure.has("rawDataHistogram"):
         forks = [_histogram_means(fork) for fork in figure["rawDataHistogram"].items()]
     else:
         forks = [fork.numbers() for fork in figure["rawData"].items()]
     if not forks:
         raise figure.error("holds no raw data; run JMH without -Djmh.json.rawData=false")
-    return origin.process_sample(name, metric, figure["scoreUnit"].text(), forks)
+    with np.errstate(over="ignore"):  # `Origin.sample` refuses what is too large.
+        calls = [fork * batch if metric == "throughput" else fork / batch for fork in forks]
+    return origin.process_sample(name, metric, figure["scoreUnit"].text(), calls)
 
 
 def _histogram_means(fork: Node) -> Floats:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -65,6 +65,17 @@ class Node:
         if not isinstance(self.value, str):
             raise self._wrong("text")
         return _printable(self.value)
+
+    def facts(self, paths: Mapping[str, str]) -> dict[str, str]:
+        """By name, the texts and numbers at these dotted paths. Tools leave out any of them."""
+        found = {}
+        for name, path in paths.items():
+            value = self.value
+            for key in path.split("."):
+                value = value.get(key) if isinstance(value, dict) else None
+            if isinstance(value, str | float) and value != "":
+                found[name] = _printable(value) if isinstance(value, str) else f"{value:g}"
+        return found
 
     def is_number(self) -> bool:
         return isinstance(self.value, float) and math.isfinite(self.value)

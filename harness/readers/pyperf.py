@@ -5,6 +5,13 @@ from harness.readers.json_document import Node
 from harness.readers.source import Origin, Source
 
 _METRICS = {"second": ("time", "s"), "byte": ("memory", "B"), "integer": ("value", "")}
+_ENVIRONMENT = {
+    "host": "hostname",
+    "CPU": "cpu_model_name",
+    "cores": "cpu_count",
+    "interpreter": "python_implementation",
+    "Python": "python_version",
+}
 
 
 def recognises(document: Node) -> bool:
@@ -33,7 +40,21 @@ def read(document: Node, origin: Origin) -> Source:
         tuple(samples),
         when=_metadata("date", *levels) or None,
         commit=_metadata("commit_id", *levels) or None,
+        environment=_environment(*levels),
     )
+
+
+def _environment(*levels: Node) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for level in levels:
+        found |= level["common_metadata"].facts(_ENVIRONMENT) | level["metadata"].facts(
+            _ENVIRONMENT
+        )
+    if "Python" in found:  # A revision follows, which is often the very thing that is compared.
+        found["Python"] = found["Python"].partition(" ")[0]
+    if flags := _metadata("python_cflags", *levels).split():
+        found["build"] = "debug" if {"-O0", "-Og"} & set(flags) else "release"
+    return found
 
 
 def _metadata(key: str, *levels: Node) -> str:

@@ -5,6 +5,16 @@ from harness.names import distinct
 from harness.readers.json_document import Node
 from harness.readers.source import Origin, Source, summarised
 
+_ENVIRONMENT = {
+    "host": "node",
+    "system": "system",
+    "architecture": "machine",
+    "CPU": "cpu.brand_raw",
+    "cores": "cpu.count",
+    "interpreter": "python_implementation",
+    "Python": "python_version",
+}
+
 
 def recognises(document: Node) -> bool:
     return document.has("benchmarks") and (
@@ -23,6 +33,7 @@ def read(document: Node, origin: Origin) -> Source:
         tuple(samples),
         when=document["datetime"].text("") or None,
         commit=None if commit in ("", "unversioned", "unknown") else commit,
+        environment=document["machine_info"].facts(_ENVIRONMENT),
     )
 
 

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 
+from harness.direction import good_direction, is_nameless
 from harness.errors import UsageError
 from harness.names import some
 from harness.readers import headings
@@ -21,6 +22,7 @@ class Roles:
     variant: int | None = None
     benchmarks: list[int] = field(default_factory=list)
     pair: list[int] = field(default_factory=list)
+    workloads: list[int] = field(default_factory=list)  # They name what each value is of.
     status: int | None = None
     metric: int | None = None
     unit: int | None = None
@@ -53,6 +55,7 @@ def assign(table: Table) -> Roles:
         _check_values(table, roles)
     roles.is_wide = roles.variant is None and _are_variants(table, roles.values)
     _take_pairs(table, roles, found)
+    roles.workloads = _workloads(table, roles, found)
     return roles
 
 
@@ -124,7 +127,8 @@ def _listing(table: Table, indexes: list[int]) -> str:
 
 def _are_variants(table: Table, values: list[int]) -> bool:
     names = [bare_name(table, i) for i in values]
-    return len(values) > 1 and not all(map(headings.is_measure, names))
+    are_opposed = {"lower", "higher"} <= {good_direction(n) for n in names if not is_nameless(n)}
+    return len(values) > 1 and not are_opposed and not all(map(headings.is_measure, names))
 
 
 def _check_values(table: Table, roles: Roles) -> None:
@@ -156,3 +160,17 @@ def _take_pairs(table: Table, roles: Roles, found: dict[str, list[int]]) -> None
         roles.pair, roles.benchmarks = roles.benchmarks, []
     else:
         roles.pair = found["pair"][:1]
+
+
+def _workloads(table: Table, roles: Roles, found: dict[str, list[int]]) -> list[int]:
+    """A seed, a run's number or a date names a repeat, and no workload."""
+    if roles.pair:
+        kinds = ("benchmark", "parameter", "label")
+        named = [i for i in roles.pair if likely_role(table, i) in kinds]
+    else:
+        named = [i for i in found["label"] if len(set(table.columns[i])) == len(table.lines)][:1]
+    return [
+        i
+        for i in named
+        if all(table.columns[i]) and not re.match(r"\d+[-/:.]\d+[-/:.]\d", table.columns[i][0])
+    ]

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from harness.direction import directed, meant_by_option, named_metric
 from harness.errors import UsageError
-from harness.model import Caveat, Dependence, Direction, Metric, Sample
+from harness.model import Caveat, Dependence, Direction, Sample
 from harness.names import some
 from harness.stats.estimate import Floats
 from harness.units import base_unit
@@ -24,6 +25,19 @@ class Source:
     commit: str | None = None
     # By benchmark, the pair column's cell for each value, to check that two files line up.
     pair_keys: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    # By metric, the directions that the file states. They hold for the other files too.
+    directions: Mapping[str, Direction] = field(default_factory=dict)
+    # What it says of the machine, the runtime and the build, under names that all readers share.
+    environment: Mapping[str, str] = field(default_factory=dict)
+    # By variant, its parameters' values, where the variants are one command's scan.
+    scan: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class WorkloadSample(Sample):
+    """Each value is that of another named workload, and not a repeat of the same one."""
+
+    workloads: Mapping[str, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -41,7 +55,6 @@ class Origin:
         values: Sequence[float] | Floats,
         dependence: Dependence = Dependence.SERIAL,
         *,
-        better: Direction | None = None,
         decides: bool = True,
     ) -> Sample:
         """Values in the file's own `unit` become a sample in base units."""
@@ -50,7 +63,7 @@ class Origin:
             scaled = np.asarray(values, dtype=np.float64) * factor
         if not np.isfinite(scaled).all():
             raise UsageError(f"{self.name}: a value of '{benchmark or metric}' is too large")
-        described = Metric(metric, base, better or ("higher" if base.endswith("/s") else "lower"))
+        described = named_metric(metric, base)
         return Sample(benchmark, self.variant, described, scaled, dependence, decides)
 
     def process_sample(
@@ -71,6 +84,15 @@ def summarised(sample: Sample, n: int) -> Sample:
 
     mean, sd = sample.values
     return replace(sample, values=np.empty(0), summary=Moments(n, float(mean), float(sd)))
+
+
+def with_better(samples: Sequence[Sample], better: Direction | None) -> list[Sample]:
+    """The samples, with the direction that the user gave for what decides."""
+    meant = meant_by_option(sample.metric for sample in samples if sample.decides)
+    return [
+        replace(s, metric=directed(s.metric, better)) if better and s.metric in meant else s
+        for s in samples
+    ]
 
 
 def on_lines(source: str, lines: Sequence[int]) -> str:

@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 
 from harness.errors import UsageError
 from harness.model import Caveat, Dependence, Sample
-from harness.names import look_alikes, some
+from harness.names import distinct, look_alikes, some
 from harness.readers import headings, pairing
 from harness.readers.pairing import RowIndexes
 from harness.readers.roles import Roles, assign
-from harness.readers.source import Origin, Source, on_lines
+from harness.readers.source import Origin, Source, WorkloadSample, on_lines
 from harness.readers.table import Table
 from harness.readers.table_values import Figures, read_figures, summary_of
 
@@ -41,6 +41,7 @@ def read(table: Table, origin: Origin) -> Source:
         for series in _series(variants, figures, roles)
     ]
     keys = _labels(table, roles.pair) if roles.pair else []
+    workloads = _labels(table, roles.workloads) if roles.workloads else []
     aligned = [_align(table, roles, keys, series) for _, series in blocks]
     paired = all(series is not None for series in aligned)
     samples, left_out = [], set()
@@ -48,7 +49,8 @@ def read(table: Table, origin: Origin) -> Source:
     for (benchmark, series), lined_up in zip(blocks, aligned, strict=True):
         used = lined_up if paired and lined_up else series
         for whole, part in zip(series, used, strict=True):
-            samples.append(_sample(table, roles, benchmark, whole, part.rows))
+            sample = _sample(table, roles, benchmark, whole, part.rows)
+            samples.append(_of_workloads(sample, workloads, part) if workloads else sample)
             if paired:
                 left_out |= set(np.setdiff1d(whole.rows[whole.has_value()], part.rows).tolist())
         if paired and keys:
@@ -150,6 +152,14 @@ def _sample(
         where = table.where(series.rows[0], figures.index)
         raise UsageError(f"{where}: '{series.variant}' has no value here or below")
     return summary_of(sample, table, roles, rows) if roles.summary and sample.n else sample
+
+
+def _of_workloads(sample: Sample, workloads: list[str], series: _Series) -> Sample:
+    names = distinct(workloads[row] for row in series.rows[series.has_value()])
+    if sample.summary:
+        return sample
+    by_name = dict(zip(names, sample.values.tolist(), strict=True))
+    return WorkloadSample(**vars(sample), workloads=by_name)
 
 
 def _gaps(table: Table, figures: list[Figures]) -> list[Caveat]:

@@ -5,6 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from harness.direction import (
+    columns_direction,
+    directed,
+    good_direction,
+    names_a_figure,
+    shared_words,
+)
 from harness.errors import UsageError
 from harness.model import Metric, Sample
 from harness.names import distinct
@@ -65,14 +72,15 @@ def describe_metric(table: Table, index: int, unit: str, name: str | None = None
         label = "value"
     if label in ("mean", "avg", "average"):
         label = ""
-    better = table.options.better or headings.direction(heading, unit)
-    return Metric(label or _name_for(unit), unit, better)
+    return directed(Metric(label or _name_for(unit), unit), good_direction(heading, unit))
 
 
 def _name_for(unit: str) -> str:
     if unit.partition("/")[0] == SECONDS:
         return "time"
-    return "throughput" if unit.endswith("/s") else "memory" if unit == BYTES else "value"
+    if unit.endswith("/s"):
+        return "throughput" if good_direction("", unit) == "higher" else unit
+    return "memory" if unit == BYTES else "value"
 
 
 def _metric_rows(table: Table, roles: Roles) -> list[tuple[Mask | None, str | None]]:
@@ -125,9 +133,17 @@ def _as_variants(table: Table, figures: list[Figures], count: int) -> list[Figur
                 f"{table.source}: '{table.header[first.index]}' and '{table.header[odd[0].index]}' "
                 "have different units, or one has none; give --value-column or --unit"
             )
-        name = first.metric.name if first.applies is not None else _name_for(first.metric.unit)
-        result += [replace(f, metric=replace(first.metric, name=name)) for f in group]
+        metric = first.metric
+        if first.applies is None:
+            metric = _shared_metric([table.header[f.index] for f in group], metric.unit)
+        result += [replace(f, metric=metric) for f in group]
     return result
+
+
+def _shared_metric(headers: list[str], unit: str) -> Metric:
+    shared = shared_words(headers)
+    name = shared if not unit and names_a_figure(shared) else _name_for(unit)
+    return directed(Metric(name, unit), columns_direction(headers, unit))
 
 
 def _failed_rows(table: Table, index: int | None) -> Mask:

@@ -2,18 +2,17 @@
 
 import re
 
+from harness.direction import directed, good_direction, is_nameless
 from harness.errors import did_you_mean
-from harness.model import BUILT_IN_METRICS, Direction, Metric
+from harness.model import BUILT_IN_METRICS, Metric
 from harness.spec.schema import MetricSource
 from harness.spec.source import SpecSource
-from harness.units import BYTES, SECONDS, base_unit
+from harness.units import base_unit
 
-_HIGHER_IS_BETTER = re.compile(
-    r"throughput|bandwidth|speed|score|accuracy|(?<![a-z])(i?ops|[qrtf]ps|flops)(?![a-z])"
-    r"|/s(ec)?\b|per.?s(ec(ond)?)?\b",
-    re.IGNORECASE,
-)
-_LOWER_IS_BETTER = re.compile(r"latency|time|duration|elapsed|took|error|cost", re.IGNORECASE)
+# Escapes, classes and counts: what a regex has in place of other text.
+_NOT_TEXT = re.compile(r"\\[dDSwW]|\[[^\]]*\]|\{[\d,]*\}|\.[*+]|[,;|()]")
+_ENDS_AS_RATE = re.compile(r"(?:/|per[ _])\w+\W*$")
+_GROUP = re.compile(r"(?<!\\)\((?:\?P<value>|(?!\?))[^()]*\)")
 
 
 def metric_of(name: str, declared: MetricSource, source: SpecSource) -> Metric:
@@ -27,17 +26,22 @@ def metric_of(name: str, declared: MetricSource, source: SpecSource) -> Metric:
     if sources != 1:
         hint = did_you_mean(name, (metric.name for metric in BUILT_IN_METRICS))
         raise source.error(where, f"give one of `regex` and `json`; for a built-in metric, {hint}")
-    better = declared.better or _likely_direction(name, declared)
-    return Metric(name, base_unit(declared.unit)[1], better, declared.margin)
+    metric = Metric(name, base_unit(declared.unit)[1], margin=declared.margin)
+    by_name = good_direction(name, metric.unit)
+    if declared.better or (by_name and metric.unit):
+        return directed(metric, declared.better or by_name)
+    before, after = _labels(declared)
+    label = f"{before} {after}"
+    by_label = None if is_nameless(label) else good_direction(f"{name} {label}", metric.unit)
+    if by_label and (not by_name or is_nameless(name) or _ENDS_AS_RATE.search(before)):
+        return directed(metric, by_label)
+    return directed(metric, by_name)
 
 
-def _likely_direction(name: str, declared: MetricSource) -> Direction:
-    """The unit tells most, then the name, and the text around the number least."""
-    if base_unit(declared.unit)[1] in (SECONDS, BYTES):
-        return "lower"
-    for hint in (declared.unit, name, declared.regex or declared.json_ or ""):
-        if _LOWER_IS_BETTER.search(hint):
-            return "lower"
-        if _HIGHER_IS_BETTER.search(hint):
-            return "higher"
-    return "lower"
+def _labels(declared: MetricSource) -> tuple[str, str]:
+    """What the output calls the figure: its JSON field, or the text on both sides of its group."""
+    if declared.regex is None:
+        return (declared.json_ or "").replace("/", " "), ""
+    before, after, *_ = *_GROUP.split(re.sub(r"\\[sbtn]", " ", declared.regex), 1), ""
+    unit = re.match(r"[ *+?]*([\w/]+(?: per \w+)?)(?![\w:=])", after)
+    return _NOT_TEXT.split(before)[-1], unit[1] if unit else ""

@@ -131,7 +131,7 @@ def test_bad_input_names_its_cause(sources, options, cause):
 
 
 def test_benchmarks_are_matched_by_name(cli):
-    old, new = go_file("old", A=1000, B=1000, Gone=5), go_file("new", Added=5, B=1000, A=1200)
+    old, new = go_file("old", A=1000, B=1000, Gone=5), go_file("new", Added=5, B=1001, A=1200)
     done = cli("compare", old, new, "--json", "-")
     verdicts = {each["benchmark"]: each["verdict"] for each in done.json["comparisons"]}
     assert (done.code, verdicts) == (1, {"A-2": "worse", "B-2": "equivalent"})

@@ -9,6 +9,7 @@ import numpy as np
 from harness.analysis.history import dates
 from harness.analysis.history.nights import Key, Night, Record
 from harness.analysis.history.table_roles import Columns, assign
+from harness.direction import directed, label_direction
 from harness.errors import UsageError
 from harness.model import Caveat
 from harness.names import look_alikes, some
@@ -77,7 +78,10 @@ def read(table: Table, timing: Timing, baseline: str) -> Record:
 def _key(benchmark: str, variant: str, figure: Figures, is_wide: bool, are_variants: bool) -> Key:
     if not is_wide or headings.is_measure(figure.name):
         return Key.of(benchmark, variant, figure.metric)
-    metric = figure.metric if figure.applies is not None else replace(figure.metric, name="value")
+    metric = figure.metric
+    if figure.applies is None:
+        better = metric.better if metric.directed else label_direction(figure.name, metric.unit)
+        metric = directed(replace(metric, name="value"), better)
     if are_variants and not variant:
         return Key.of(benchmark, figure.name, metric)
     return Key.of("/".join(filter(None, (benchmark, figure.name))), variant, metric)

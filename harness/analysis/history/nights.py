@@ -16,10 +16,16 @@ class Key(NamedTuple):
     metric: str
     unit: str
     better: Direction
+    directed: bool
 
     @classmethod
     def of(cls, benchmark: str, variant: str, metric: Metric) -> "Key":
-        return cls(benchmark, variant, metric.name, metric.unit, metric.better)
+        return cls(benchmark, variant, metric.name, metric.unit, metric.better, metric.directed)
+
+    def as_metric(self) -> Metric:
+        """Under a name that the user knows: a wide table's series are all called `value`."""
+        name = self.benchmark if self.metric == "value" and self.benchmark else self.metric
+        return Metric(name, self.unit, self.better, directed=self.directed)
 
     def within(self, group: str) -> "Key":
         return self._replace(benchmark="/".join(filter(None, (group, self.benchmark))))

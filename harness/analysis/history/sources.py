@@ -5,11 +5,12 @@ import io
 import json
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from harness import store
 from harness.analysis.history import from_experiments, from_files, from_table, ledger
+from harness.analysis.history.directions import with_directions
 from harness.analysis.history.from_table import Timing
 from harness.analysis.history.nights import Key, Night, Record
 from harness.analysis.history.timelines import with_baseline
@@ -47,6 +48,11 @@ def ledger_beside(paths: Sequence[Path]) -> Path | None:
 
 def read(paths: Sequence[Path], how: Reading) -> dict[str, Record]:
     """By experiment's name; other kinds of history have one record."""
+    records = _read(paths, replace(how, options=replace(how.options, better=None)))
+    return {name: with_directions(record, how.options.better) for name, record in records.items()}
+
+
+def _read(paths: Sequence[Path], how: Reading) -> dict[str, Record]:
     if len(paths) == 1 and not paths[0].is_dir():
         return {"": with_baseline(_read_file(paths[0], how), how.baseline)}
     if missing := [path for path in paths if not path.exists()]:
@@ -62,7 +68,7 @@ def read(paths: Sequence[Path], how: Reading) -> dict[str, Record]:
     if not files:
         raise UsageError(f"{paths[0]} holds no experiments and no result files")
     if len(files) == 1 and files[0].is_file():
-        return read(files, how)
+        return _read(files, how)
     record = from_files.read(
         files, how.options, how.metrics, how.timing.order, is_ordered=is_listed
     )

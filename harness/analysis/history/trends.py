@@ -11,6 +11,7 @@ from harness.analysis.history.changes import ChangePoint
 from harness.analysis.history.ledger import Entry
 from harness.analysis.history.nights import Key, Record
 from harness.analysis.history.timelines import Timeline, follow
+from harness.direction import require_direction
 from harness.errors import UsageError
 from harness.model import Caveat, Decision, Direction
 from harness.names import distinct, some
@@ -92,6 +93,7 @@ def analyse(
         ledger[entry.benchmark, entry.variant, entry.metric].append(entry)
     series, stale, reviewed = [], [], []
     for line in choose(lines):
+        require_direction(line.key.as_metric())
         name, is_current = names[line.key], line.key in current
         # Two series share an identity if a unit changed; the ledger is the current one's.
         is_replaced = not is_current and any(key[:3] == line.key[:3] for key in current)
@@ -176,7 +178,7 @@ def _series(
     first, last = float(fit.fitted[(0, *line.repins)[-1]]), float(fit.fitted[-1])
     series = Series(
         name,
-        *line.key,
+        *line.key[:5],
         line.baseline,
         margin,
         len(line.values),

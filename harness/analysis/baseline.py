@@ -1,0 +1,63 @@
+"""Which variant is the baseline, where the user has not said."""
+
+import re
+from collections.abc import Sequence
+
+from harness.direction import words
+from harness.model import Caveat
+
+# The lowest rank is the baseline. `main` is that of a branch, but the candidate of a release.
+_OLD, _RELEASE, _MAIN, _UNKNOWN, _NEW = range(5)
+_WORDS = {
+    _OLD: "baseline base old before control reference ref original orig previous prev "
+    "unpatched unoptimized unoptimised",
+    _RELEASE: "stable released production prod",
+    _MAIN: "main master trunk upstream",
+    _NEW: "candidate new after treatment experiment experimental contender feature feat "
+    "pr mr head patch patched fix proposed modified changed optimized optimised next dev canary",
+}
+_RANKS = {word: rank for rank, text in _WORDS.items() for word in text.split()}
+_VERSION = re.compile(r"(?:release\W?|v)\d.*|\d+(?:\.\d+)+|release", re.IGNORECASE)
+
+
+def baseline_of(variants: Sequence[str], *, ordered: bool) -> tuple[str, list[Caveat]]:
+    """Among one file's variants. `ordered` ones, such as commands, stand as the user put them."""
+    if named := _named_on_both_sides(variants):
+        return named, []
+    if ordered:
+        return variants[0], []
+    ranks = [_rank(name, variants) for name in variants]
+    if _MAIN not in ranks:  # Beside an unknown name, a release can be either side.
+        ranks = [max(rank, _UNKNOWN) if rank == _RELEASE else rank for rank in ranks]
+    baseline = variants[ranks.index(min(ranks))]
+    if ranks.count(_OLD) == 1 and len(words(baseline)) == 1:
+        return baseline, []
+    message = f"'{baseline}' was taken as the baseline. If another one is, give --baseline."
+    return baseline, [Caveat("baseline", message)]
+
+
+def doubts_about_order(names: Sequence[str]) -> list[Caveat]:
+    """The first of several sources is the baseline, yet `*.txt` puts new before old."""
+    named = _named_on_both_sides(names)
+    if named in (None, names[0]):
+        return []
+    message = (
+        f"'{names[0]}' was taken as the baseline, since it comes first."
+        f" If '{named}' is, put it first or give --baseline."
+    )
+    return [Caveat("baseline", message)]
+
+
+def _named_on_both_sides(names: Sequence[str]) -> str | None:
+    ranks = [_rank(name, names) for name in names]
+    is_clear = _UNKNOWN not in ranks and ranks.count(min(ranks)) == 1
+    return names[ranks.index(min(ranks))] if is_clear else None
+
+
+def _rank(name: str, among: Sequence[str]) -> int:
+    """A word that all the names have tells none of them apart."""
+    own = [w for w in words(name) if not all(w in words(other) for other in among)]
+    found = {_RANKS[word] for word in own if word in _RANKS}
+    if len(found) == 1:
+        return found.pop()
+    return _RELEASE if _VERSION.fullmatch(name) else _UNKNOWN
