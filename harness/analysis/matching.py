@@ -149,7 +149,7 @@ def _compare(
     found = compare_fixed(data, decision, levels)
     if not old.decides:
         return found
-    return unless_copied(unless_one_is_worse(found, old, new), old, new, tool)
+    return unless_copied(unless_one_is_worse(found, old, new, decision), old, new, tool)
 
 
 def _failed(sample: Sample, baseline: str, candidate: str, decision: Decision) -> Comparison:

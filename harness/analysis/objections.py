@@ -7,7 +7,7 @@ import numpy as np
 
 from harness.analysis.comparison import Comparison
 from harness.analysis.verdict import Judgement
-from harness.model import Caveat, Sample, Verdict, loss_sign
+from harness.model import Caveat, Decision, Sample, Verdict, loss_sign
 from harness.names import some
 from harness.readers.headings import kinds
 from harness.readers.source import WorkloadSample
@@ -45,7 +45,9 @@ def _counts_workloads(sample: Sample) -> bool:
     return isinstance(sample, WorkloadSample) and (is_count or unit == BYTES)
 
 
-def unless_one_is_worse(found: Comparison, old: Sample, new: Sample) -> Comparison:
+def unless_one_is_worse(
+    found: Comparison, old: Sample, new: Sample, decision: Decision
+) -> Comparison:
     """A small workload can become far worse without moving the mean of them all."""
     if not (isinstance(old, WorkloadSample) and isinstance(new, WorkloadSample)):
         return found
@@ -61,7 +63,12 @@ def unless_one_is_worse(found: Comparison, old: Sample, new: Sample) -> Comparis
     # Without a pass to withhold, only rows that are worse than the rest are news.
     usual = 0.0 if found.regression_ruled_out else max(ordered[half], 0.0)
     far = losses - usual > max(_FAR * noise, math.log1p(found.margin))
-    if not (rows := [row for row in np.argsort(-losses) if far[row]]):
+    changes = {row: float(after[row]) / float(before[row]) - 1 for row in np.flatnonzero(far)}
+    rows = [
+        row for row in changes if sign * changes[row] > (decision.accepted_loss(names[row]) or 0)
+    ]
+    rows.sort(key=lambda row: -losses[row])
+    if not rows:
         return found
     unit = found.metric.unit
     listing = some(
@@ -73,10 +80,9 @@ def unless_one_is_worse(found: Comparison, old: Sample, new: Sample) -> Comparis
     )
     message = (
         f"Worse by far more than the other rows' noise: {listing}."
-        " Give each workload several rows to get a verdict on each."
+        " Give each workload several rows for a verdict on each, or --accept NAME if it is meant."
     )
-    worst = float(after[rows[0]]) / float(before[rows[0]]) - 1
-    return _without_pass(found, Caveat("workload", message), worst)
+    return _without_pass(found, Caveat("workload", message), changes[rows[0]])
 
 
 def _without_pass(found: Comparison, why: Caveat, *changes: float) -> Comparison:

@@ -70,8 +70,9 @@ def gather(
         else:
             name = f"sample {number}" if len(sources) > 1 else "values"
             found.samples.append(_sample(name, source, options.unit))
-    if not (found.samples or found.counts):
-        raise UsageError("there are no values")
+    if not (found.counts or any(sample.n for sample in found.samples)):
+        why = "".join(f", as no run succeeded: {s.failure_message}" for s in found.samples[:1])
+        raise UsageError(f"there are no values{why}")
     found.samples = _selected(found.samples, listed(only), metric)
     return found
 

@@ -67,6 +67,7 @@ def test_a_stored_variant_that_never_ran_has_failed(cli):
     for name, command in (("a", "true"), ("b", "false")):
         harness.run({"variants": {"one": "true", "two": command}}, replications=3, out=name)
     assert cli("compare", "a", "b").code == 4
+    assert cli("describe", "b").code == 2
 
 
 def workload_files(form, old, new, metric="time_ms"):
