@@ -20,7 +20,7 @@ def _nouns(text: str) -> frozenset[str]:
 
 _TIME = _nouns(
     "time timing duration elapsed took latency latencies lat delay lag jitter runtime wall "
-    "walltime wallclock cputime realtime rtt ttfb ttft tpot makespan "
+    "wallclock wait rtt ttfb ttft tpot makespan "
     "zeit dauer laufzeit temps durée tiempo duración время"
 )
 # Lower is better, however they are counted: in all, for each request or for each second.
@@ -42,7 +42,7 @@ _RESOURCES = _nouns(
 # Lower is better for a fixed job. For each second, they are the work that gets done.
 _AMOUNTS = _nouns("size filesize byte instruction instr insn")
 _MERITS = _nouns(
-    "throughput thrpt tput goodput bandwidth bw speed speedup qps rps tps fps pps iops mips "
+    "throughput thrpt tput goodput bandwidth bw speed speedup qps rps rpm tps fps pps iops mips "
     "framerate hashrate ipc score accuracy acc precision recall f1 auc auroc ndcg mrr iou miou "
     "bleu rouge psnr ssim vmaf r2 reward hit hitrate success successful availability efficiency "
     "coverage quality"
@@ -50,7 +50,7 @@ _MERITS = _nouns(
 # Their rate is better higher. Their count can be work done, or work that was needed.
 _WORK = _nouns(
     "request req query queries transaction txn message msg item row record event frame token tok "
-    "packet image job task operation iteration transfer"
+    "packet image job task operation iteration transfer win pass"
 )
 # `memory saved` and `error free` are the opposite of their other word.
 _REVERSING = _nouns(
@@ -72,6 +72,10 @@ _NAMELESS = _nouns(
 )
 _ALONE = _nouns("real user sys system startup")  # Times, unless another word names the figure.
 _PER_EXPENSE = _nouns("cycle joule j watt w dollar usd")
+_ENERGY = ("j", "mj", "kj", "w", "wh", "kwh")
+_STATED = re.compile(r"(?:(higher|more|bigger|larger)|lower|less|smaller) (?:is )?better")
+_ENDURANCE = re.compile(r" (?:to|before) (?:first )?(?:fail|crash|error|oom|exhaust)")
+_RUN_TOGETHER = re.compile(r"per(?=sec)|(?<!up)(?<!life)time\b", re.IGNORECASE)
 _PERCENTILE = re.compile(r"p\d+|\d+(?:th)?|percentile")
 
 
@@ -87,33 +91,38 @@ def is_nameless(name: str) -> bool:
 
 def good_direction(name: str, unit: str = "") -> Direction | None:
     """None where neither the name nor the unit settles it."""
+    if stated := _STATED.search(" ".join(words(name))):
+        return "higher" if stated[1] else "lower"
     named, is_rate = _numerator(name)
     base = base_unit(unit)[1]
     of_unit, is_rate_unit = _numerator(base)
     found = {*named, *of_unit}
-    if found & _REVERSING or {"to", "failure"} <= found:
+    if found & _REVERSING or _ENDURANCE.search(" ".join(named)):
         return None
     if is_rate or is_rate_unit:
         return _of_rate(found)
     kinds = {base_unit(word)[1] for word in (*of_unit, *named[-1:]) if word not in _NAMELESS}
     if SECONDS in kinds or _names_a_time(named):
         return None if _may_be_a_rate(named) else "lower"
+    if named[-1:] in (["speedup"], ["efficiency"]):
+        return "higher"
     if found & _OPEN or (BYTES in kinds | {base} and found & _MERITS):
         return None
     if found & _MERITS:
         return None if found & (_WASTE | _TIME | _AMOUNTS) else "higher"
-    if found & _WASTE:
+    if found & _WASTE or base.lower() in _ENERGY:
         return "lower"
     if found & _PROPORTIONS:
         return _of_rate(found) if "rate" in found and found & _WORK else None
     if found & (_TIME | _RESOURCES | _AMOUNTS) or BYTES in kinds | {base.partition("/")[0]}:
         return "lower"
-    return "lower" if is_nameless(" ".join(found - _ALONE)) else None
+    is_plain = is_nameless(" ".join(found - _ALONE)) and "%" not in name + unit
+    return "lower" if is_plain else None
 
 
 def _numerator(text: str) -> tuple[list[str], bool]:
     """The words without what they are counted per, and whether that is time or another expense."""
-    found = words(re.sub(r"(?i)persec", " per sec", text).replace("/", " per "))
+    found = words(_RUN_TOGETHER.sub(r" \g<0> ", text).replace("/", " per "))
     kept: list[str] = []
     is_rate = False
     for before, word in zip(["", *found], found, strict=False):

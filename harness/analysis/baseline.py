@@ -56,6 +56,8 @@ def _named_on_both_sides(names: Sequence[str]) -> str | None:
 
 def _rank(name: str, among: Sequence[str]) -> int:
     """A word that all the names have tells none of them apart."""
+    if re.search(r"\w(?:~\d*|\^+)$", name):  # An ancestor in git, such as HEAD~1.
+        return _OLD
     own = [w for w in words(name) if not all(w in words(other) for other in among)]
     found = {_RANKS[word] for word in own if word in _RANKS}
     if len(found) == 1:

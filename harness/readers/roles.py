@@ -127,7 +127,9 @@ def _listing(table: Table, indexes: list[int]) -> str:
 
 def _are_variants(table: Table, values: list[int]) -> bool:
     names = [bare_name(table, i) for i in values]
-    are_opposed = {"lower", "higher"} <= {good_direction(n) for n in names if not is_nameless(n)}
+    are_opposed = {"lower", "higher"} <= {
+        good_direction(table.header[i]) for i in values if not is_nameless(table.header[i])
+    }
     return len(values) > 1 and not are_opposed and not all(map(headings.is_measure, names))
 
 

@@ -16,14 +16,17 @@ from tests.faults.made import columns, go, google, noisy, write
 
 HIGHER = """hit_rate, cacheHitRatio, recall, recall@10, qps, FLOPS, GFLOPS, speedup, p99 throughput,
     memory bandwidth, requests_per_sec, widgets/s, tokens per second, frame rate, success rate,
-    instructions per cycle, ops/joule, MB/s, bytes_per_second, top1 accuracy, hits/op"""
+    instructions per cycle, ops/joule, MB/s, bytes_per_second, top1 accuracy, hits/op,
+    pass rate, power efficiency, widgets (higher is better)"""
 LOWER = """cost, size, bytes, instructions, allocations, latency, p99, loss, miss rate, error_rate,
     cache misses, time to first hit, hit latency, seconds per request, ms/token, cycles/byte,
     dropped frames per second, errors/s, page faults/s, context switches per second, allocs/op,
-    binary_size, peak memory, text-bytes, false positive rate, read/write latency, value, t"""
+    binary_size, peak memory, text-bytes, false positive rate, read/write latency, value, t,
+    responsetime, score (lower is better)"""
 OPEN = """widgets, count, requests, rate, ratio, compression ratio, size ratio, free memory,
     bytes saved, cpu utilization, time between failures, time to failure, uptime, error score,
-    alloc MB/s, tokens_s, batch size, bytes processed, latency reduction, mean widgets, idle time"""
+    alloc MB/s, tokens_s, batch size, bytes processed, latency reduction, mean widgets, idle time,
+    requests before failure, %"""
 
 
 @pytest.mark.parametrize(("names", "better"), [(HIGHER, "higher"), (LOWER, "lower"), (OPEN, None)])
@@ -118,6 +121,12 @@ def test_variants_names_say_nothing_of_the_direction(cli):
     assert cli("compare", columns("a", gcc=noisy(10)), columns("b", clang=noisy(20))).code == 1
 
 
+def test_opposed_columns_are_metrics_unless_both_are_times(cli):
+    done = cli("compare", columns("t", hit_rate=noisy(90), miss_rate=noisy(10)))
+    assert (done.code, "--value-column" in done.text) == (2, True)
+    assert cli("compare", columns("t", hit_ms=noisy(10), miss_ms=noisy(90))).code == 1
+
+
 def test_an_answer_about_one_series_leaves_the_time_beside_it_alone(cli):
     table = columns("t", time=[*noisy(10, 40), *noisy(20, 8)], widgets=noisy(5, 48))
     assert cli("history", table, "--no-remember").code == 2
@@ -134,6 +143,7 @@ def test_an_answer_about_one_series_leaves_the_time_beside_it_alone(cli):
         ("main", "v1.2"),
         ("patched", "vanilla"),
         ("current", "previous"),
+        ("HEAD", "HEAD~1"),
         ("my-parser", "main"),
     ],
 )
