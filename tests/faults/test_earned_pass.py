@@ -21,7 +21,8 @@ def go_lines(allocations=0, **times):
 
 def files(old, new):
     Path("old").write_text(old)
-    Path("new").write_text(new)
+    # In another order, since identical values that vary count as a copy.
+    Path("new").write_text("".join(reversed(new.splitlines(keepends=True))))
     return "old", "new"
 
 

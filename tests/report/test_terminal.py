@@ -62,7 +62,7 @@ def test_colour_changes_nothing_else(monkeypatch, stream, environment, coloured)
 
 def test_a_passed_gate_does_not_read_as_an_open_question():
     steady = [99.9, 100.1, 100, 100, 100.1, 99.9]
-    variants = {"old": steady, "a": [97, 100.5, 98, 99, 96.5, 101], "b": steady}
+    variants = {"old": steady, "a": [97, 100.5, 98, 99, 96.5, 101], "b": [100, *steady[:-1]]}
     result = harness.compare(variants, alternative="worse", paired=False)
     assert (result.verdict, result.exit_code) == ("inconclusive", 0)
     assert str(result).startswith("No regression in 2 comparisons (1 same or better, 1 equivalent")
