@@ -144,6 +144,7 @@ class Reading:
     better: Direction
     decides: bool
     value: float
+    directed: bool = True
 
 
 @dataclass(frozen=True, slots=True)

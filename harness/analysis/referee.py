@@ -6,6 +6,7 @@ from itertools import groupby
 from harness.analysis.allowance import Allowance
 from harness.analysis.runs import Tracks
 from harness.analysis.standings import Standings
+from harness.direction import require_direction
 from harness.model import Design, Run
 
 
@@ -31,6 +32,9 @@ class Referee:
             self.allowance.charge(run)
             self._tracks.add(run)
         if len(standings.tracks) != known:  # Parsed output tells its benchmarks only as it runs.
+            for subject in standings.tracks:
+                if subject.decides and standings.comparable:
+                    require_direction(subject.metric)
             size = self._size(standings)
             self.family += size - self._sizes[standings.benchmark]
             self._sizes[standings.benchmark] = size

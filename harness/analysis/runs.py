@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from harness.direction import directed, good_direction
 from harness.model import Dependence, Design, Metric, Run, Sample
 
 
@@ -76,13 +77,18 @@ def figures(run: Run) -> Iterator[tuple[str, str, float]]:
 
 
 def subject_of(design: Design, run: Run, inner: str, name: str) -> Subject:
+    declared = next((m for m in design.metrics if m.name == name), Metric(name, directed=False))
     if not inner and name in run.metrics:
-        metric = next((m for m in design.metrics if m.name == name), Metric(name))
-        metric = replace(metric, unit=run.units.get(name, metric.unit))
+        metric = replace(declared, unit=run.units.get(name, declared.unit))
+        if not metric.directed:
+            metric = directed(metric, good_direction(name, metric.unit))
         return Subject(run.benchmark, "", metric, name in design.decide_on)
     reading = next(r for r in run.readings if (r.benchmark, r.metric) == (inner, name))
     decides = name in design.decide_on if design.decide_on else reading.decides
-    return Subject(run.benchmark, inner, Metric(name, reading.unit, reading.better), decides)
+    metric = Metric(name, reading.unit, reading.better, declared.margin, reading.directed)
+    if declared.directed:
+        metric = directed(metric, declared.better)
+    return Subject(run.benchmark, inner, metric, decides)
 
 
 def values_of(track: Track) -> list[float]:

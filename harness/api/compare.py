@@ -60,7 +60,14 @@ def compare(
     if lone_path and (folder := experiment_folder(sources[0])):
         from harness.api.stored import reanalyse
 
-        return reanalyse(folder, changes, paired=paired, baseline=baseline, metric=listed(metric))
+        return reanalyse(
+            folder,
+            changes,
+            paired=paired,
+            baseline=baseline,
+            metric=listed(metric),
+            better=table.better,
+        )
     decision = settings.applied(Design(tuple(names), 0, paired=False), changes).decision
     if counts := _all_counts(sources):
         return _compare_counts(counts, names, table, decision)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, get_args
 
 from harness.analysis.history import ledger, sources
 from harness.analysis.history.dates import DateOrder
+from harness.analysis.history.directions import with_directions
 from harness.analysis.history.from_table import Timing
 from harness.analysis.history.nights import Record
 from harness.analysis.history.timelines import Timeline, with_baseline
@@ -17,10 +18,10 @@ from harness.analysis.history.trends import Series, Settings, Trends, analyse
 from harness.api.arguments import at_least, listed
 from harness.api.presentable import Presentable
 from harness.api.sources import as_values
+from harness.direction import directed, label_direction
 from harness.errors import UsageError
 from harness.model import Caveat, Metric, Sample
 from harness.names import matching, one_of
-from harness.readers import headings
 from harness.readers.options import Column, TableOptions
 from harness.report.document import Document
 from harness.report.pages import history_exports
@@ -134,12 +135,14 @@ def _of_numbers(data: Sequence[Any], how: sources.Reading) -> Record:
     if len(data) > 1 or not named:
         raise UsageError("give paths, one sequence of numbers, or a mapping of names to sequences")
     factor, unit = base_unit(how.options.unit or "")
-    metric = Metric("value", unit, how.options.better or headings.direction("", unit))
     samples = []
     for name, values in named.items():
+        label = "" if how.baseline in named else str(name)
+        metric = directed(Metric("value", unit), label_direction(label, unit))
         names = ("", str(name)) if how.baseline in named else (str(name), "")
         samples.append(Sample(*names, metric, as_values(values, str(name) or "values") * factor))
-    return with_baseline(sources.of_samples(samples), how.baseline)
+    record = with_directions(sources.of_samples(samples), how.options.better)
+    return with_baseline(record, how.baseline)
 
 
 def _chosen(lines: list[Timeline], only: Sequence[str], metrics: Sequence[str]) -> list[Timeline]:

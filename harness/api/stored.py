@@ -8,10 +8,12 @@ from typing import Any
 from harness import settings, store
 from harness.analysis.conclusion import conclude
 from harness.analysis.referee import Referee
+from harness.analysis.runs import tracks_of
 from harness.api.result import Result
+from harness.direction import directed, meant_by_option
 from harness.errors import UsageError
 from harness.measure.schedule import Schedule
-from harness.model import Experiment, Run
+from harness.model import Design, Direction, Experiment, Run
 from harness.names import one_of
 from harness.report.context import Context
 
@@ -31,6 +33,7 @@ def reanalyse(
     paired: bool | None,
     baseline: str | None,
     metric: Sequence[str],
+    better: Direction | None = None,
 ) -> Result:
     """The stored runs, decided again with whatever is given here in place of what was stored."""
     experiment, runs = store.load(folder)
@@ -46,11 +49,20 @@ def reanalyse(
         design = replace(
             design, decide_on=tuple(one_of(m, _metrics(runs), "metric") for m in metric)
         )
+    if better:
+        design = _with_better(design, runs, better)
     result = result_of(Referee(design, runs), experiment, folder)
     if design != stored:  # Whether the experiment ran to its end is a matter of its own design.
         unfinished = Schedule(Referee(stored, runs)).next() is not None
         result.context = replace(result.context, unfinished=unfinished)
     return result
+
+
+def _with_better(design: Design, runs: Sequence[Run], better: Direction) -> Design:
+    meant = meant_by_option(each.metric for each in tracks_of(design, runs) if each.decides)
+    metrics = {metric.name: metric for metric in design.metrics}
+    metrics |= {metric.name: directed(metric, better) for metric in meant}
+    return replace(design, metrics=tuple(metrics.values()))
 
 
 def _metrics(runs: Sequence[Run]) -> list[str]:

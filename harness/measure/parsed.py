@@ -20,7 +20,13 @@ def read_results(path: str, name: str) -> tuple[Reading, ...]:
         metric, mean = sample.metric, (sample.summary or moments(sample.values)).mean
         readings.append(
             Reading(
-                inner or "parsed", metric.name, metric.unit, metric.better, sample.decides, mean
+                inner or "parsed",
+                metric.name,
+                metric.unit,
+                metric.better,
+                sample.decides,
+                mean,
+                metric.directed,
             )
         )
     return tuple(readings)

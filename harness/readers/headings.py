@@ -3,9 +3,7 @@
 import re
 import unicodedata
 
-from harness.direction import good_direction
 from harness.direction import words as words
-from harness.model import Direction
 from harness.units import BYTES, SECONDS, base_unit
 
 _MEASURES = {
@@ -38,10 +36,6 @@ def kinds(name: str) -> frozenset[str]:
 def is_measure(name: str) -> bool:
     """Whether the name is that of a metric alone, as `wall time` is and `old time` is not."""
     return all(word in _KINDS or word in ("peak", "max", "total") for word in words(name))
-
-
-def direction(name: str, unit: str) -> Direction:
-    return good_direction(name, unit) or "lower"
 
 
 def is_unit(text: str) -> bool:

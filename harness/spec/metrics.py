@@ -1,6 +1,7 @@
 """A declared metric's unit and good direction."""
 
 import re
+from dataclasses import replace
 
 from harness.direction import directed, good_direction, is_nameless
 from harness.errors import did_you_mean
@@ -15,7 +16,8 @@ _ENDS_AS_RATE = re.compile(r"(?:/|per[ _])\w+\W*$")
 _GROUP = re.compile(r"(?<!\\)\((?:\?P<value>|(?!\?))[^()]*\)")
 
 
-def metric_of(name: str, declared: MetricSource, source: SpecSource) -> Metric:
+def metric_of(name: str, declared: MetricSource, source: SpecSource, *, parsed: bool) -> Metric:
+    """With `parsed`, `better` alone is enough: it is then for one of the tool's own figures."""
     where = ("metrics", name)
     sources = sum(each is not None for each in (declared.regex, declared.json_))
     for built_in in BUILT_IN_METRICS:
@@ -23,7 +25,7 @@ def metric_of(name: str, declared: MetricSource, source: SpecSource) -> Metric:
             if sources:
                 raise source.error(where, "this name is built in; give yours another")
             return Metric(name, built_in.unit, declared.better or "lower", declared.margin)
-    if sources != 1:
+    if sources != 1 and not (parsed and declared.better and not sources):
         hint = did_you_mean(name, (metric.name for metric in BUILT_IN_METRICS))
         raise source.error(where, f"give one of `regex` and `json`; for a built-in metric, {hint}")
     metric = Metric(name, base_unit(declared.unit)[1], margin=declared.margin)
@@ -35,7 +37,8 @@ def metric_of(name: str, declared: MetricSource, source: SpecSource) -> Metric:
     by_label = None if is_nameless(label) else good_direction(f"{name} {label}", metric.unit)
     if by_label and (not by_name or is_nameless(name) or _ENDS_AS_RATE.search(before)):
         return directed(metric, by_label)
-    return directed(metric, by_name)
+    # The unit that a run prints has the last word: `speed` may turn out to be in seconds.
+    return replace(directed(metric, by_name), directed=False)
 
 
 def _labels(declared: MetricSource) -> tuple[str, str]:

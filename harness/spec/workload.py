@@ -30,8 +30,8 @@ class Workload:
 
     @property
     def printed_metrics(self) -> dict[str, MetricSource]:
-        built_in = {metric.name for metric in BUILT_IN_METRICS}
-        return {name: each for name, each in self.spec.metrics.items() if name not in built_in}
+        metrics = self.spec.metrics.items()
+        return {name: m for name, m in metrics if m.regex is not None or m.json_ is not None}
 
 
 def check_spec(source: SpecSource, folder: Path) -> Workload:
@@ -50,8 +50,8 @@ def measuring_digest(data: dict[str, Any]) -> str:
 
 def _design(spec: Spec, jobs: list[Job], source: SpecSource) -> Design:
     metrics = {metric.name: metric for metric in BUILT_IN_METRICS}
-    metrics |= {name: metric_of(name, each, source) for name, each in spec.metrics.items()}
     parsed = any(job.parse for job in jobs)
+    metrics |= {name: metric_of(name, m, source, parsed=parsed) for name, m in spec.metrics.items()}
     for name in spec.decide_on:
         if name not in metrics and not parsed:
             problem = f"there is no metric '{name}'; {did_you_mean(name, metrics)}"

@@ -94,6 +94,39 @@ def test_a_printed_figure_that_halves_is_worse(name, regex, line):
     assert harness.run(spec, out="out").verdict == "worse"
 
 
+def printing(old, new, **keys):
+    spec = {"variants": {"old": f"echo {old}", "new": f"echo {new}"}, "replications": 5, **keys}
+    return write("spec.yaml", spec)
+
+
+@pytest.mark.parametrize(
+    ("name", "unit", "code"),
+    [("widgets", "", 2), ("widgets", "ms", 0), ("speed", "ms", 0), ("result", "MB/s", 1)],
+)
+def test_the_printed_unit_has_the_last_word(cli, name, unit, code):
+    done = cli("run", printing(f"90 {unit}", f"45 {unit}", metrics={name: {"regex": r"(\d+)"}}))
+    assert (done.code, "`better`" in done.text) == (code, code == 2)
+
+
+def test_a_stored_side_figure_is_asked_about_once_it_decides(cli):
+    metrics = {"cost": {"regex": r"^(\d+)"}, "widgets": {"regex": r"(\d+)$"}}
+    spec = printing("5 90", "5 45", metrics=metrics, decide_on="cost")
+    assert cli("run", spec, "--out", "out").code == 0
+    assert cli("compare", "out", "--metric", "widgets").code == 2
+    assert cli("compare", "out", "--metric", "widgets", "--better", "higher").code == 1
+
+
+def test_a_parsed_figure_is_asked_about(cli):
+    lines = "BenchmarkA 1 90 widgets", "BenchmarkA 1 45 widgets"
+    assert cli("run", printing(*lines, parse=True)).code == 2
+    declared = {"widgets": {"better": "higher"}}
+    assert cli("run", printing(*lines, parse=True, metrics=declared)).code == 1
+
+
+def test_a_named_sequence_in_a_history():
+    assert harness.history({"hit_rate": [*noisy(90, 40), *noisy(45, 8)]}).exit_code == 1
+
+
 def test_gos_qps_and_googles_flops(cli):
     assert cli("compare", go("a", noisy(1000), "qps"), go("b", noisy(500), "qps")).code == 1
     files = google("a", FLOPS=2e9, odd=8), google("b", FLOPS=1e9, odd=4)
