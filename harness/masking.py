@@ -46,7 +46,9 @@ class Secrets:
                 found.labels.setdefault(value, str(len(found.labels) + 1))
         for name, value in environment.items():
             hidden = _is_secret(name, value) or _RANDOM.fullmatch(value)
-            if hidden and name not in ("PWD", "OLDPWD") and re.fullmatch(r"\w+", name):
+            # A short word, as in PASSWORD=postgres, guards nothing and is part of many names.
+            is_word = value.isalpha() and value.islower() and len(value) <= _SHORTEST_IF_UNSURE
+            if hidden and not is_word and re.fullmatch(r"(?!(?:OLD)?PWD$)\w+", name):
                 found.labels.setdefault(value, name)
         return found
 

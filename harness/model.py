@@ -145,6 +145,7 @@ class Reading:
     decides: bool
     value: float
     directed: bool = True
+    statistic: str = ""  # By which the process's values became one, if it had several.
 
 
 @dataclass(frozen=True, slots=True)
@@ -205,6 +206,7 @@ class Design:
     builds: int = 1
     runs_for_a_pass: int = RUNS_FOR_A_PASS  # Where the budget has room for them.
     seeded: bool = True  # The baseline's work may depend on the seed.
+    prebuilt: bool = False  # A build or a setup comes first, and might do the measuring.
     ranked: bool = False  # Look for the best variant, and drop clear losers.
     absent: tuple[tuple[str, str], ...] = ()  # Benchmarks that a variant does not have.
     extensions: tuple[Mapping[str, int], ...] = ()  # Each `resume --more`: totals by benchmark.
@@ -231,4 +233,5 @@ class Experiment:
     commit: str | None = None  # Of the repository that holds the spec.
     programs: Mapping[str, str] = field(default_factory=dict)  # Digests of what was run.
     caveats: tuple[Caveat, ...] = ()
+    secret_share: str = ""  # With the user's own share, it gives the secrets that `spec` lacks.
     abandoned: tuple[Run, ...] = ()  # Runs of replications that were cut short: kept, not counted.

@@ -1,12 +1,13 @@
 """One candidate against the baseline, on one metric of one benchmark."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from harness.analysis.evidence import Evidence
 from harness.analysis.observations import Observations
 from harness.analysis.patterns import Growth, OddRuns
+from harness.analysis.verdict import Judgement
 from harness.model import RUNS_FOR_A_PASS, Caveat, Metric, Verdict
 from harness.stats.estimate import Estimate
 
@@ -49,6 +50,31 @@ class Comparison:
     def evidence(self) -> Evidence:
         """Computed when first asked for, since a verdict alone needs none of it."""
         return self.gather()
+
+    def noting(self, caveat: Caveat) -> "Comparison":
+        return replace(self, caveats=(caveat, *self.caveats))
+
+    def withheld(self, why: Caveat, *changes: float, more: int | None = None) -> "Comparison":
+        """Without a verdict. The interval takes in `changes`, so that the report agrees with it."""
+        assert self.change is not None
+        widened = Judgement(self.change.stretched_to(*changes), self.margin, self.metric.better)
+        return replace(
+            self,
+            verdict=Verdict.INCONCLUSIVE,
+            change=widened.change,
+            reason=f"{self.reason}; it is widened for the reason below",
+            regression_ruled_out=False,
+            gain_ruled_out=widened.gain_ruled_out,
+            odd_runs=None,
+            more_replications=more,
+            caveats=(why,),
+        )
+
+    @property
+    def constant(self) -> bool:
+        """Did every run give the same two figures? Repeating them then adds no confidence."""
+        data = self.observations
+        return bool(data and data.raw and not any(side.sd for side in data.moments))
 
     @property
     def few_runs(self) -> bool:

@@ -1,15 +1,14 @@
 """An experiment's outcome, from the referee's standings."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
-from harness.analysis.carry_over import CONFIRMED, SUSPECTED
 from harness.analysis.comparison import Comparison
 from harness.analysis.contest import Contest
+from harness.analysis.doubts import CARRY_OVER, doubted
 from harness.analysis.outcome import Outcome, Unmatched
 from harness.analysis.ranking import Ranking
 from harness.analysis.referee import Referee
@@ -18,8 +17,6 @@ from harness.analysis.standings import Standings
 from harness.model import Caveat, Dependence, Metric, Run, Sample, Verdict
 from harness.names import some
 from harness.units import format_duration, format_setting
-
-_CARRY_OVER = "A run's result seems to depend on which variant ran before it"
 
 
 def conclude(referee: Referee) -> Outcome:
@@ -46,7 +43,7 @@ def conclude(referee: Referee) -> Outcome:
     if led_in := [name for name, each in referee.standings.items() if each.led_in]:
         where = f" in {some(led_in)}" if any(led_in) else ""
         remedy = "So each counted run followed an uncounted one of its own variant."
-        caveats.append(Caveat("carry-over", f"{_CARRY_OVER}{where}. {remedy}"))
+        caveats.append(Caveat("carry-over", f"{CARRY_OVER}{where}. {remedy}"))
     caveats += [Caveat("leftovers", remark) for remark in dict.fromkeys(remarks)]
     return Outcome(referee.design.decision, comparisons, unmatched, lone, rankings, caveats)
 
@@ -79,23 +76,7 @@ def _comparisons(referee: Referee, standings: Standings) -> Iterator[Comparison]
 def _in_context(
     referee: Referee, standings: Standings, contest: Contest, *, unfinished: bool
 ) -> Comparison:
-    comparison = contest.comparison(referee.family, unfinished=unfinished)
-    doubt = SUSPECTED if comparison.regression_ruled_out else CONFIRMED
-    if comparison.decides and comparison.change and standings.carry_over() < doubt:
-        remedy = "If that holds, further runs will each follow an uncounted one of their variant."
-        more = standings.design.replications or standings.design.runs_for_a_pass
-        if standings.led_in and standings.carry_over() < CONFIRMED:
-            remedy, more = "Give each run an input of its own, with --unpaired.", 0
-        comparison = replace(
-            comparison,
-            verdict=Verdict.INCONCLUSIVE,
-            change=comparison.change.stretched_to(-1, math.inf),
-            regression_ruled_out=False,
-            gain_ruled_out=False,
-            odd_runs=None,
-            more_replications=more or None,
-            caveats=(Caveat("carry-over", f"{_CARRY_OVER}, so these runs cannot tell. {remedy}"),),
-        )
+    comparison = doubted(contest.comparison(referee.family, unfinished=unfinished), standings)
     search = standings.search
     dropped = search and search.leader != standings.baseline and search.trailing & search.retired
     unproven = comparison.needs_more or comparison.few_runs

@@ -15,7 +15,9 @@ from harness.analysis.runs import Subject, Track
 from harness.analysis.typical import TypicalRun, mean_disagrees, mean_interval
 from harness.analysis.unpaired_runs import FEWEST_PAIRS, UnpairedRuns
 from harness.analysis.verdict import Judgement, Levels, judge, levels_for
+from harness.errors import UsageError
 from harness.model import Caveat, Decision, Design, Verdict, loss_sign
+from harness.units import quantile_of
 
 _DISAGREEMENT = "the typical run does not speak for the total"
 _MEAN = fixed.Choice("mean", mean_interval, _DISAGREEMENT)
@@ -44,6 +46,14 @@ def decision_for(design: Design, subject: Subject, *, fixed_count: bool) -> Deci
     else:
         default = "mean" if not design.paired else "geometric" if fixed_count else "typical"
     statistic = decision.statistic_or(default)
+    if subject.within and quantile_of(subject.within) != quantile_of(decision.statistic_or("")):
+        if subject.decides:
+            raise UsageError(
+                f"only the {subject.within} of each process was stored for '{subject.name}';"
+                " measure anew for another statistic"
+            )
+    elif quantile_of(subject.within):  # It has been taken already.
+        decision, statistic = replace(decision, method="auto"), default
     if statistic == "typical" and not (subject.decides and design.paired and design.builds == 1):
         statistic = "mean"
     margin = subject.metric.margin or design.benchmark_margins.get(subject.benchmark)
@@ -158,6 +168,7 @@ class Contest:
             units_name="builds" if self._design.builds > 1 else units,
             n=(result.n[0], result.n[1] + len(self._unpaired.values)),
             runs=self._runs,
+            statistic=self.subject.within if quantile_of(self.subject.within) else result.statistic,
             more_replications=more,
             caveats=tuple(caveats),
             group=self.subject.benchmark,

@@ -1,12 +1,10 @@
 """What speaks against a pass in given values, though their interval allows one."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 
 from harness.analysis.comparison import Comparison
-from harness.analysis.verdict import Judgement
 from harness.model import Caveat, Decision, Sample, Verdict, loss_sign
 from harness.names import some
 from harness.readers.headings import kinds
@@ -86,18 +84,5 @@ def unless_one_is_worse(
 
 
 def _without_pass(found: Comparison, why: Caveat, *changes: float) -> Comparison:
-    """The interval takes in `changes`, so that the report does not contradict itself."""
-    found = replace(found, caveats=(why, *found.caveats))
-    if found.verdict == Verdict.WORSE or not found.change:
-        return found
-    widened = Judgement(found.change.stretched_to(*changes), found.margin, found.metric.better)
-    return replace(
-        found,
-        verdict=Verdict.INCONCLUSIVE,
-        change=widened.change,
-        reason=f"{found.reason}; it is widened for the reason below",
-        regression_ruled_out=False,
-        gain_ruled_out=widened.gain_ruled_out,
-        more_replications=None,
-        caveats=(why,),
-    )
+    stands = found.verdict == Verdict.WORSE or not found.change
+    return found.noting(why) if stands else found.withheld(why, *changes)

@@ -18,6 +18,7 @@ class Subject:
     inner: str
     metric: Metric
     decides: bool
+    within: str = ""  # The statistic that gave each parsed process its one value.
 
     @property
     def name(self) -> str:
@@ -88,7 +89,7 @@ def subject_of(design: Design, run: Run, inner: str, name: str) -> Subject:
     metric = Metric(name, reading.unit, reading.better, declared.margin, reading.directed)
     if declared.directed:
         metric = directed(metric, declared.better)
-    return Subject(run.benchmark, inner, metric, decides)
+    return Subject(run.benchmark, inner, metric, decides, reading.statistic)
 
 
 def values_of(track: Track) -> list[float]:

@@ -35,6 +35,7 @@ class Standings:
         self.baseline = design.variants[0]
         self.comparable = self.baseline in self.variants and len(self.variants) > 1
         self.failures: dict[str, Run] = {}
+        self.first_runs: dict[str, Run] = {}  # By variant, warm-up or not.
         self.remarks: dict[str, None] = {}  # On runs that count all the same.
         self.counts: Counter[str] = Counter()  # By variant: one more than its last replication.
         self.search: Search | None = None
@@ -70,6 +71,7 @@ class Standings:
             self._discarded, self._carry_over = self.done, (0, 1.0)
         self._order.add(runs)
         for run in runs:
+            self.first_runs.setdefault(run.variant, run)
             if run.status != "ok":
                 self.failures.setdefault(run.variant, run)
             elif run.message:
@@ -100,6 +102,10 @@ class Standings:
             ]
             self._carry_over = len(self._order.steps), min(found, default=1.0) * max(len(found), 1)
         return self._carry_over[1]
+
+    def wall_times(self, variant: str) -> list[float]:
+        tracks = (t for s, t in self.tracks.items() if not s.inner and s.metric.name == "wall")
+        return values_of(next(tracks, {}).get(variant, {}))
 
     def subjects(self, candidate: str) -> Iterator[Subject]:
         """Those that both the baseline and this candidate have."""

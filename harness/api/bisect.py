@@ -11,6 +11,7 @@ from typing import Any
 from harness import store
 from harness.analysis.bisection import Bisection, Trial, search
 from harness.analysis.outcome import Outcome
+from harness.api import secret_store
 from harness.api.presentable import Presentable
 from harness.api.result import INTERRUPTED
 from harness.api.resume import resume
@@ -19,6 +20,7 @@ from harness.api.sitting import Sitting
 from harness.api.specs import Given, Target
 from harness.errors import UsageError
 from harness.files import BISECTION_FILE, read_bytes, replace_file
+from harness.masking import Secrets
 from harness.measure.cache import folder_name
 from harness.measure.git import Repository
 from harness.measure.interrupts import interruptible
@@ -97,7 +99,8 @@ def bisect(
         hint = repository.depth_hint() or "; are the two swapped?"
         raise UsageError(f"'{good}' is not an earlier commit of '{bad}'{hint}")
     spec = {key: value for key, value in source.data.items() if key != "variants"}
-    name = f"bisect-{given.name(workload)}"
+    secrets = Secrets.among([spec], os.environ)
+    spec, name = secrets.hide_in(spec), secrets.hide(f"bisect-{given.name(workload)}")
     folder = Path(out) if out is not None else results_of(name) / folder_name(ends, spec)
     # A nightly spec never fails, but a search that finds a regression says so.
     spec_dir = os.path.relpath(workload.folder, folder.resolve())
@@ -108,14 +111,15 @@ def bisect(
         "spec": spec | {"fail_on": options.get("fail_on") or "inconclusive"},
         "spec_dir": spec_dir,
     }
-    _claim(folder, state)
+    _claim(folder, state, secret_store.keep(secrets, spec))
     return resume_bisection(folder, watcher or Watcher())
 
 
 def resume_bisection(folder: Path, watcher: Watcher) -> Bisected:
     """Each step is a stored experiment, so the finished ones are only read again."""
     state = _load(folder)
-    given = Given(SpecSource(state["spec"]), None, (folder.resolve() / state["spec_dir"]).resolve())
+    spec = secret_store.restored(state["spec"], state["secret_share"])
+    given = Given(SpecSource(spec), None, (folder.resolve() / state["spec_dir"]).resolve())
     design = given.workload({"git": [state["good"], state["bad"]]}).design
     history = _GitHistory(Repository.around(given.folder))
     result = Bisected(Bisection(state["good"], state["bad"]), folder, design.decision.fail_on)
@@ -168,12 +172,11 @@ class _GitHistory:
         return self.repository.git("log", "-1", "--no-show-signature", "--format=%s", commit, "--")
 
 
-def _claim(folder: Path, state: dict[str, Any]) -> None:
+def _claim(folder: Path, state: dict[str, Any], secret_share: str) -> None:
     path = folder / BISECTION_FILE
-    if path.exists():
-        if _load(folder) != state:
-            raise UsageError(f"{folder} holds another bisection; name another folder")
-        return
+    state = state | {"secret_share": secret_share}
+    if path.exists() and _load(folder) | {"secret_share": secret_share} != state:
+        raise UsageError(f"{folder} holds another bisection; name another folder")
     try:
         folder.mkdir(parents=True, exist_ok=True)
         replace_file(path, json.dumps(state, indent=2).encode())
@@ -185,6 +188,7 @@ def _load(folder: Path) -> dict[str, Any]:
     path = folder / BISECTION_FILE
     try:
         state = json.loads(read_bytes(path))
-        return {key: state[key] for key in ("format", "good", "bad", "spec", "spec_dir")}
+        known = {key: state[key] for key in ("format", "good", "bad", "spec", "spec_dir")}
+        return known | {"secret_share": state.get("secret_share", "")}
     except (ValueError, KeyError, TypeError) as error:
         raise UsageError(f"{path} is damaged: {error}") from error

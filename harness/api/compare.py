@@ -15,6 +15,7 @@ from harness.analysis.outcome import Outcome
 from harness.analysis.rates import Counts, compare_counts
 from harness.analysis.verdict import levels_for
 from harness.api.arguments import counts_in, listed
+from harness.api.presentable import reads_files
 from harness.api.result import Result
 from harness.api.sources import as_values, experiment_folder, load
 from harness.errors import UsageError
@@ -34,6 +35,7 @@ _FRAMEWORK_COMMANDS = {
 }
 
 
+@reads_files
 def compare(
     *sources: Any,
     paired: bool | None = None,

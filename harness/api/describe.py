@@ -10,7 +10,7 @@ from harness.analysis.describe import Description, Descriptions
 from harness.analysis.describe_request import METHODS, Request, statistic_named
 from harness.api.arguments import at_least, listed
 from harness.api.describe_inputs import Inputs, gather, mean_and_sd
-from harness.api.presentable import Presentable
+from harness.api.presentable import Presentable, reads_files
 from harness.errors import UsageError
 from harness.model import Metric, Sample
 from harness.names import one_of
@@ -45,6 +45,7 @@ class Described(Presentable):
         return self._result
 
 
+@reads_files
 def describe(
     *sources: Any,
     n: int | None = None,

@@ -16,7 +16,7 @@ from harness.analysis.history.nights import Record
 from harness.analysis.history.timelines import Timeline, with_baseline
 from harness.analysis.history.trends import Series, Settings, Trends, analyse
 from harness.api.arguments import at_least, listed
-from harness.api.presentable import Presentable
+from harness.api.presentable import Presentable, reads_files
 from harness.api.sources import as_values
 from harness.direction import directed, label_direction
 from harness.errors import UsageError
@@ -66,6 +66,7 @@ class History(Presentable):
         return history_exports.cases(self._trends)
 
 
+@reads_files
 def history(
     *data: Any,
     margin: str | float | None = None,

@@ -11,7 +11,7 @@ from harness.analysis.plan import Basis, Plan, Question, Size
 from harness.analysis.plan_pilot import DEFAULT_ACCURACY, from_pilot
 from harness.api.arguments import at_least, counts_in
 from harness.api.describe_inputs import gather, mean_and_sd
-from harness.api.presentable import Presentable
+from harness.api.presentable import Presentable, reads_files
 from harness.api.sources import experiment_folder
 from harness.errors import UsageError
 from harness.model import Decision
@@ -42,6 +42,7 @@ class Planned(Presentable):
         )
 
 
+@reads_files
 def plan(
     *pilots: Any,
     mean: Figure | None = None,

@@ -1,11 +1,13 @@
 """What every result can do: print itself, and become data, a page or figures."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import wraps
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
+from harness import outputs
 from harness.errors import UsageError
 from harness.names import one_of
 from harness.report import json_report, terminal
@@ -26,8 +28,28 @@ _FORMS = {
 }
 
 
+P = ParamSpec("P")
+R = TypeVar("R", bound="Presentable")
+
+
+def reads_files(call: Callable[P, R]) -> Callable[P, R]:
+    """For a call whose positional arguments may be files."""
+
+    @wraps(call)
+    def noting_inputs(*arguments: P.args, **options: P.kwargs) -> R:
+        result = call(*arguments, **options)
+        result.inputs = [
+            Path(each).absolute() for each in arguments if isinstance(each, str | PathLike)
+        ]
+        return result
+
+    return noting_inputs
+
+
 class Presentable(ABC):
     """Each format's libraries are imported only when it is asked for."""
+
+    inputs: Sequence[Path] = ()  # What it was made from, which `save` must not overwrite.
 
     @abstractmethod
     def document(self, *, detailed: bool = False) -> Document:
@@ -89,7 +111,9 @@ class Presentable(ABC):
         path = Path(path)
         if not (form := form or _FORMS.get(path.suffix.lower())):
             raise UsageError(f"{path}: end the name in one of {', '.join(_FORMS)}, or give `form`")
-        path.write_text(self.render(form), encoding="utf-8")
+        if loss := outputs.loss_by_writing(path, self.inputs):
+            raise UsageError(f"{path}: {loss}")
+        outputs.write(path, self.render(form).encode())
 
     def figures(self) -> dict[str, "Figure"]:
         """The HTML report's charts as matplotlib figures, by name."""

@@ -9,12 +9,14 @@ from typing import Any
 from harness import settings, store
 from harness.analysis.extension import extended
 from harness.analysis.referee import Referee
+from harness.api import secret_store
 from harness.api.arguments import at_least
 from harness.api.result import Result
 from harness.api.sitting import Sitting
 from harness.api.sources import experiment_folder
 from harness.api.stored import result_of
 from harness.errors import UsageError
+from harness.masking import Secrets
 from harness.measure.schedule import Schedule
 from harness.measure.session import Watcher
 from harness.model import RUNS_FOR_A_PASS, Experiment
@@ -63,11 +65,15 @@ def resume(
 def _stored_workload(experiment: Experiment, folder: Path) -> Workload:
     base = folder.resolve()
     file = (base / experiment.spec_file).resolve() if experiment.spec_file else None
-    if file and file.is_file() and measuring_digest(read_spec(file).data) != experiment.spec_digest:
+    now = read_spec(file).data if file and file.is_file() else None
+    # A secret may have been renewed. Version 0.1 took the digest with the secrets in it.
+    forms = (now, Secrets.among([now], os.environ).hide_in(now)) if now else ()
+    if file and forms and experiment.spec_digest not in map(measuring_digest, forms):
         raise UsageError(
             f"{os.path.relpath(file)} has changed since these runs were made, and old and new runs"
             " would be mixed. Undo the change, or start anew with `harness run`"
         )
     if not (home := (base / experiment.spec_dir).resolve()).is_dir():
         raise UsageError(f"{home}, where the commands ran, is gone; was {folder} moved?")
-    return check_spec(SpecSource(dict(experiment.spec), str(file or "")), home)
+    spec = secret_store.restored(dict(experiment.spec), experiment.secret_share, now)
+    return check_spec(SpecSource(spec, str(file or "")), home)

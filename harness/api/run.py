@@ -10,11 +10,14 @@ from pathlib import Path
 from typing import Any
 
 from harness import store
+from harness.api import secret_store
+from harness.api.presentable import reads_files
 from harness.api.result import Result
 from harness.api.sitting import Sitting
 from harness.api.specs import Given, Target
 from harness.errors import UsageError
 from harness.files import cache_folder
+from harness.masking import Secrets
 from harness.measure import host
 from harness.measure.git import Repository
 from harness.measure.session import Watcher
@@ -24,6 +27,7 @@ from harness.spec.workload import measuring_digest
 RESULTS = Path("results")
 
 
+@reads_files
 def run(
     *targets: Target,
     out: str | PathLike[str] | None = None,
@@ -51,24 +55,27 @@ def start(
     command: str = "",
 ) -> Result:
     workload = given.workload(options)
+    secrets = Secrets.among([given.source.data, workload.source.data], os.environ)
+    workload, spec = workload.hiding(secrets), secrets.hide_in(workload.source.data)
     revisions = {job.variant: job.git for job in workload.jobs if job.git}
     commits = {name: resolve(workload.folder, each, out) for name, each in revisions.items()}
-    name = given.name(workload)
+    name = secrets.hide(given.name(workload))
     folder = new_folder(results_of(name)) if out is None else Path(out)
     seeded = f" --seed {workload.design.seed}" if command and workload.spec.seed is None else ""
     experiment = Experiment(
         name,
         workload.design,
         datetime.now(UTC).isoformat(timespec="seconds"),
-        workload.source.data,
+        spec,
         os.path.relpath(given.file.resolve(), folder.resolve()) if given.file else None,
         os.path.relpath(workload.folder, folder.resolve()),
-        measuring_digest(given.source.data),
-        command + seeded,
+        measuring_digest(secrets.hide_in(given.source.data)),
+        secrets.hide(command) + seeded,
         host.host_facts(),
         host.versions(),
         commits,
         Repository(workload.folder).ask("rev-parse", "HEAD"),
+        secret_share=secret_store.keep(secrets, spec),
     )
     with store.Store.create(folder, experiment) as writer:
         try:

@@ -9,15 +9,17 @@ from functools import wraps
 from typing import Any, get_args
 
 from harness import settings
+from harness.analysis.comparison import Comparison
 from harness.analysis.conclusion import conclude
 from harness.analysis.referee import Referee
 from harness.api.arguments import at_least
 from harness.api.result import Result
+from harness.direction import directed, named_metric
 from harness.errors import UsageError
 from harness.measure.callables import Callables, Measurement, reads_seed
 from harness.measure.loop import measure
 from harness.measure.schedule import Schedule
-from harness.model import Design, Direction, Experiment, Metric
+from harness.model import Design, Direction, Experiment
 from harness.names import one_of
 from harness.report.context import Context
 from harness.units import SECONDS
@@ -26,7 +28,7 @@ from harness.units import SECONDS
 def sample(
     variants: Mapping[str, Measurement],
     *,
-    better: Direction = "lower",
+    better: Direction | None = None,
     unit: str | None = None,
     **options: Any,
 ) -> Result:
@@ -43,17 +45,33 @@ def sample(
         raise UsageError("sample takes a mapping from names to functions of a seed")
     chosen = settings.take(options)
     settings.refuse_others(options, settings.KEYS)
+    says_what = unit is not None
     if unit is None:
         unit = SECONDS if all(hasattr(f, "harness_timed") for f in variants.values()) else ""
     name = "time" if unit == SECONDS else "value"
     functions = {str(variant): function for variant, function in variants.items()}
-    metric = Metric(name, unit, one_of(better, get_args(Direction), "better"))
+    metric = named_metric(name, unit)
+    if better is not None:
+        metric = directed(metric, one_of(better, get_args(Direction), "better"))
     design = Design(tuple(functions), secrets.randbits(31), metrics=(metric,), decide_on=(name,))
     design = settings.applied(design, chosen)
     design = replace(design, seeded=reads_seed(functions[design.variants[0]]))
     referee = Referee(design)
     measure(Schedule(referee), Callables(functions, name))
-    return Result(conclude(referee), Context(Experiment("sample", design)))
+    outcome = conclude(referee)
+    if not says_what and not unit and outcome.deciding and all(map(_only_ties, outcome.deciding)):
+        raise UsageError(
+            "the functions returned the very same numbers, which look like results and not like"
+            " measurements. Wrap each in harness.timed; or, if they are counts, give their `unit`"
+        )
+    return Result(outcome, Context(Experiment("sample", design)))
+
+
+def _only_ties(comparison: Comparison) -> bool:
+    data = comparison.observations
+    if data is None or len(data.a) < 2:
+        return False
+    return not data.differences.any() if data.paired else len({*data.a, *data.b}) == 1
 
 
 def timed(function: Callable[..., object], *, calls: int = 1) -> Measurement:

@@ -11,7 +11,7 @@ from harness.analysis.score import Scoring, System
 from harness.analysis.score_cases import cases_of
 from harness.analysis.score_comparison import Matchup, Scores, outcome_of, score_all
 from harness.api.arguments import listed
-from harness.api.presentable import Presentable
+from harness.api.presentable import Presentable, reads_files
 from harness.errors import UsageError
 from harness.model import Decision, FailOn, Verdict
 from harness.names import one_of
@@ -57,6 +57,7 @@ class Scored(Presentable):
         return outcome_of(matchups, decision).exit_code
 
 
+@reads_files
 def score(
     table: Any,
     *,

@@ -16,7 +16,11 @@ from harness.model import Experiment, Run
 from harness.names import some
 from harness.spec.workload import Workload
 
-_PASSING = ("busy", "throttled")  # These describe one sitting, and the next replaces them.
+_PASSING = (
+    "busy",
+    "throttled",
+    "reused",
+)  # These describe one sitting, and the next replaces them.
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def execute(args: argparse.Namespace) -> int:
     from harness.cli.progress import watching
 
-    output.check_reports(args)
+    output.check_reports(args, inputs=measuring.inputs_of(args.targets, {"build": args.build}))
     chosen = options.given(args, "good", "bad", "out") | measuring.spec_options(args)
     with watching(plan=False) as watcher:
         result = harness.bisect(*args.targets, watcher=watcher, **chosen, **deciding.decision(args))

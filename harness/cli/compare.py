@@ -26,7 +26,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     group = deciding.add_decision(parser)
     deciding.add_waivers(group)
     deciding.add_pairing(group)
-    group.add_argument("--baseline", metavar="NAME", help="the variant to compare with (the first)")
+    group.add_argument("--baseline", metavar="NAME", help="the variant to compare with")
     group.add_argument(
         "--metric", action="append", metavar="NAME", help="what decides; repeat it for several"
     )

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 import harness
+from harness.cli import hyperfine
 from harness.errors import HarnessError, did_you_mean
 from harness.report.plain import printable
 
@@ -75,9 +76,12 @@ def _dispatch(arguments: Sequence[str]) -> int:
     if name in _MEASURING and os.name != "posix":
         parser.error(f"'{name}' starts processes, which needs Linux or macOS; WSL will do")
     configure(commands[name], name)
-    args = commands[name].parse_intermixed_args(_unambiguous(arguments[1:]))
+    words = hyperfine.unambiguous(arguments[1:]) if name == "run" else arguments[1:]
+    args = commands[name].parse_intermixed_args(_unambiguous(words))
     args.argv = list(arguments)
-    return int(args.execute(args))
+    code = int(args.execute(args))
+    sys.stdout.flush()
+    return code
 
 
 def _unambiguous(words: Sequence[str]) -> list[str]:
@@ -107,9 +111,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return error.exit_code
     except KeyboardInterrupt:
         return INTERRUPTED
-    except BrokenPipeError:
-        # Python would complain again when it flushes standard output on the way out.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        if not isinstance(error, BrokenPipeError):
+            print(f"harness: {printable(str(error))}", file=sys.stderr)
+        try:
+            sys.stdout.flush()
+        except OSError:  # Python would complain again when it flushes on the way out.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return CRASHED
     except Exception:
         # Python's own exit code for a crash is 1, which would read as "worse".

@@ -1,6 +1,8 @@
 """The options of the commands that measure."""
 
 import argparse
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
 from harness.cli import options
@@ -37,6 +39,15 @@ def add_cluster(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--share-hosts", action="store_true", help="let several workers on one host measure at once"
     )
+
+
+def inputs_of(targets: Sequence[Any], overrides: dict[str, Any]) -> Callable[[], Iterable[Path]]:
+    def inputs() -> Iterable[Path]:
+        from harness.api.specs import Given
+
+        return Given.of(targets).workload(overrides).inputs()
+
+    return inputs
 
 
 def spec_options(args: argparse.Namespace) -> dict[str, Any]:

@@ -6,11 +6,13 @@ import os
 import shlex
 import sys
 import traceback
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from harness import outputs
+from harness.cli.hyperfine import wants_colour
 from harness.cli.targets import check_targets
 from harness.errors import HarnessError, UsageError
 from harness.report.plain import printable
@@ -48,12 +50,16 @@ def add_reports(parser: argparse.ArgumentParser) -> None:
     group.add_argument("-v", "--verbose", action="store_true", help="show every table and check")
 
 
-def check_reports(args: argparse.Namespace, extra: Sequence[str] = ()) -> None:
+def check_reports(
+    args: argparse.Namespace,
+    extra: Sequence[str] = (),
+    inputs: Callable[[], Iterable[Path]] = tuple,
+) -> None:
     """Refuse reports that cannot be written. Call it before any work is done."""
     if args.plot_format and args.plots is None:
         raise UsageError("--plot-format needs --plots DIR")
     named = [(f"--{form}", target) for form, target in _targets(args).items()]
-    check_targets(args, [*named, *(("the export to", target) for target in extra)])
+    check_targets(args, [*named, *(("the export to", target) for target in extra)], inputs)
 
 
 def emit(
@@ -83,8 +89,8 @@ def emit(
             if isinstance(sys.stdout, io.TextIOWrapper):
                 sys.stdout.reconfigure(encoding="utf-8")
             sys.stdout.write(on_stdout())
-        else:
-            terminal.show(result.document(detailed=args.verbose), sys.stdout)
+        elif getattr(args, "style", None) != "none":
+            terminal.show(result.document(detailed=args.verbose), sys.stdout, wants_colour(args))
         sys.stdout.flush()
     finally:  # A closed pipe must not lose the files.
         written = [_attempt(target, job) for target, job in jobs if target != "-"]
@@ -113,7 +119,7 @@ def _targets(args: argparse.Namespace) -> dict[str, str]:
 def _write(target: str, render: Callable[[], str]) -> None:
     path = Path(target)
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(render(), encoding="utf-8")
+    outputs.write(path, render().encode())
 
 
 def _add_to_summary(path: Path, result: "Presentable") -> None:

@@ -55,10 +55,10 @@ class _Display:
 
 
 @contextmanager
-def watching(*, plan: bool = True) -> Iterator[Watcher]:
+def watching(*, plan: bool = True, quiet: bool = False) -> Iterator[Watcher]:
     display = _Display(plan)
     try:
-        yield Watcher(display.announce, display.update)
+        yield Watcher() if quiet else Watcher(display.announce, display.update)
     finally:
         display.clear()
 

@@ -63,7 +63,9 @@ def execute(args: argparse.Namespace) -> int:
     targets = args.targets
     if hyperfine.shapes_commands(args):
         if any(map(specs.is_spec_file, targets)):
-            raise UsageError("-n, -P, -L and repeated hooks go with bare commands, not with a spec")
+            raise UsageError(
+                "-n, -P, -L, --reference and repeated hooks go with bare commands, not with a spec"
+            )
         targets = [hyperfine.spec_of(args)]
     if args.dry_run:
         from harness.report.pages.dry_run import script
@@ -71,10 +73,10 @@ def execute(args: argparse.Namespace) -> int:
         print(script(specs.Given.of(targets).workload(overrides)))
         return 0
     exports = {form: to for form in hyperfine.EXPORTS if (to := getattr(args, f"export_{form}"))}
-    output.check_reports(args, extra=list(exports.values()))
-    if args.output == "inherit" and "-" in (*vars(args).values(), *exports.values()):
+    output.check_reports(args, list(exports.values()), measuring.inputs_of(targets, overrides))
+    if "inherit" in (args.output or ()) and "-" in (*vars(args).values(), *exports.values()):
         raise UsageError("the commands' output would mix with the report; write that to a file")
-    with watching() as watcher:
+    with watching(quiet=args.style == "none") as watcher:
         result = harness.run(
             *targets,
             **options.given(args, "out", "cluster", "share_hosts"),
@@ -83,5 +85,8 @@ def execute(args: argparse.Namespace) -> int:
             **overrides,
         )
     assert result.folder is not None
-    extra = {to: partial(export, form, result.folder) for form, to in exports.items()}
+    extra = {
+        to: partial(export, form, result.folder, args.time_unit, args.sort)
+        for form, to in exports.items()
+    }
     return output.emit(result, args, extra=extra)

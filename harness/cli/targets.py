@@ -3,23 +3,29 @@
 import argparse
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from harness.errors import UsageError
-from harness.files import EXPERIMENT_FILE, RUNS_FILE
+from harness.files import EXPERIMENT_FILE
+from harness.outputs import STORE_FILES, loss_by_writing
 
-_EXPERIMENT_FILES = (EXPERIMENT_FILE, RUNS_FILE)
 _DATA_ENDINGS = (".json", ".gz", ".txt", ".csv", ".tsv")
 
 
-def check_targets(args: argparse.Namespace, files: Sequence[tuple[str, str]]) -> None:
-    """`files` holds each report's option and target."""
+def check_targets(
+    args: argparse.Namespace, files: Sequence[tuple[str, str]], read: Callable[[], Iterable[Path]]
+) -> None:
+    """`files` holds each report's option and target. `read` gives the inputs that a spec names."""
     targets = [*files, *([("--plots", args.plots)] if args.plots is not None else [])]
     if not targets:
         return
     out = _real(args.out) if getattr(args, "out", None) else None
-    inputs = _inputs(args, [target for _, target in targets])
+
+    def inputs() -> Iterator[Path]:
+        yield from _inputs(args, [target for _, target in targets])
+        yield from read()
+
     taken: dict[Path | str, str] = {}
     for option, target in targets:
         try:
@@ -53,7 +59,7 @@ def _inputs(args: argparse.Namespace, targets: Sequence[str]) -> list[Path]:
     for source in getattr(args, "sources", None) or getattr(args, "pilots", ()):
         if os.path.isdir(source):  # noqa: PTH112
             inside = [path for path in map(_real, targets) if path.is_relative_to(_real(source))]
-            if inside and not any(Path(source).rglob(_EXPERIMENT_FILES[0])):
+            if inside and not any(Path(source).rglob(EXPERIMENT_FILE)):
                 paths += [p for p in inside if p.suffix in _DATA_ENDINGS and p.is_file()]
     return paths
 
@@ -84,11 +90,10 @@ def _access_fault(path: Path) -> str | None:
     return None if allowed else "no permission to write there"
 
 
-def _loss(target: str, inputs: Sequence[Path], out: Path | None) -> str | None:
+def _loss(target: str, inputs: Callable[[], Iterable[Path]], out: Path | None) -> str | None:
     path = _real(target)
-    stored = path.parent == out or all((path.parent / n).is_file() for n in _EXPERIMENT_FILES)
-    if stored and path.name in _EXPERIMENT_FILES:
-        return "that would overwrite a stored experiment; name another file"
-    if path.is_file() and any(map(path.samefile, inputs)):
-        return "that would overwrite an input; name another file"
-    return None
+    if path.parent == out and path.name in STORE_FILES:
+        return "that would overwrite stored results; name another file"
+    if path.suffix in (".yaml", ".yml") and path.is_file():
+        return "that would overwrite a spec; name another file"
+    return loss_by_writing(path, inputs()) or None

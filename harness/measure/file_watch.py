@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 
 # For each tree, nearest first. Older kernels allow a user 8,192 in all, and editors take some.
@@ -30,6 +31,7 @@ class FileWatch:
             from inotify_simple import INotify, flags
 
             self._flags = flags
+            self._wanted = flags.OPEN | flags.CLOSE_WRITE | flags.MOVED_TO | flags.CREATE
             with suppress(OSError):
                 self._inotify, self.complete = INotify(), True
 
@@ -39,8 +41,7 @@ class FileWatch:
             try:
                 if count >= _MOST_FOLDERS:
                     raise OSError("too many folders")
-                wanted = self._flags.OPEN | self._flags.CLOSE_WRITE | self._flags.MOVED_TO
-                self._folders.setdefault(self._inotify.add_watch(folder, wanted), folder)
+                self._folders.setdefault(self._inotify.add_watch(folder, self._wanted), folder)
             except (FileNotFoundError, NotADirectoryError, PermissionError):
                 continue
             except OSError:
@@ -53,8 +54,14 @@ class FileWatch:
             if event.mask & self._flags.Q_OVERFLOW:
                 self.complete = False
             elif folder := self._folders.get(event.wd):
-                opened = event.mask & self._flags.OPEN
-                (self._seen.opened if opened else self._seen.written).add(folder / event.name)
+                path = folder / event.name
+                if event.mask & self._flags.OPEN:
+                    self._seen.opened.add(path)
+                elif not event.mask & self._flags.ISDIR:
+                    self._seen.written.add(path)
+                else:  # A new folder, such as __pycache__, which may hold files already.
+                    self.add(made := list(islice(tree(path), _MOST_FOLDERS)))
+                    self._seen.written.update(each for new in made for each in new.glob("*"))
 
     def take(self) -> Accesses:
         """All since the last call."""

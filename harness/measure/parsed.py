@@ -4,10 +4,12 @@ from harness.errors import UsageError
 from harness.files import read_bytes
 from harness.model import Reading
 from harness.stats.means import moments
+from harness.stats.quantiles import quantile
+from harness.units import quantile_of
 
 
-def read_results(path: str, name: str) -> tuple[Reading, ...]:
-    """One value for each inner benchmark and metric: the mean of what this process measured."""
+def read_results(path: str, name: str, statistic: str | None) -> tuple[Reading, ...]:
+    """One value for each inner benchmark and metric: the mean, or the quantile that decides."""
     from harness.readers.detect import parse
 
     source = parse(read_bytes(path), name)
@@ -17,7 +19,12 @@ def read_results(path: str, name: str) -> tuple[Reading, ...]:
         inner = "/".join(filter(None, (sample.benchmark, sample.variant * several)))
         if sample.failures or not sample.n:
             raise UsageError(f"{inner} failed: {sample.failure_message}")
-        metric, mean = sample.metric, (sample.summary or moments(sample.values)).mean
+        metric, value = sample.metric, (sample.summary or moments(sample.values)).mean
+        taken = "mean" if sample.n > 1 else ""
+        if taken and statistic and (q := quantile_of(statistic)):
+            if sample.summary:
+                raise UsageError(f"{name} holds summaries only, which have no {statistic}")
+            value, taken = quantile(sample.values, q), statistic
         readings.append(
             Reading(
                 inner or "parsed",
@@ -25,8 +32,9 @@ def read_results(path: str, name: str) -> tuple[Reading, ...]:
                 metric.unit,
                 metric.better,
                 sample.decides,
-                mean,
+                value,
                 metric.directed,
+                taken,
             )
         )
     return tuple(readings)

@@ -190,7 +190,13 @@ class Runner:
                 found["metrics"][name], found["units"][name] = figure
             if recipe.job.parse:
                 label = "its result file" if None in files else "its output"
-                found["readings"] = parsed.read_results(str(files.get(None, launch.stdout)), label)
+                statistic = self._workload.design.decision.statistic_or("")
+                readings = parsed.read_results(
+                    str(files.get(None, launch.stdout)), label, statistic
+                )
+                found["readings"] = tuple(
+                    replace(each, benchmark=self._secrets.hide(each.benchmark)) for each in readings
+                )
         except UsageError as error:
             return {
                 "status": "failed",

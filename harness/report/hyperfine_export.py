@@ -12,13 +12,17 @@ from harness.spec.source import SpecSource
 from harness.spec.template import fill
 from harness.spec.workload import check_spec
 
+_UNITS = {"second": ("s", 1, 3), "millisecond": ("ms", 1e3, 1), "microsecond": ("µs", 1e6, 1)}
 
-def export(form: str, folder: Path) -> str:
+
+def export(form: str, folder: Path, time_unit: str | None, sort: str | None) -> str:
     results = _results(folder)
     if form == "json":
         return json_report.render({"results": results})
     if form == "markdown":
-        return markdown.table(_summary(results)) + "\n"
+        if sort == "mean-time":
+            results.sort(key=lambda each: each["mean"])
+        return markdown.table(_summary(results, time_unit)) + "\n"
     return spreadsheet.render(
         [
             {name: value for name, value in each.items() if not isinstance(value, list | dict)}
@@ -59,9 +63,9 @@ def _results(folder: Path) -> list[dict[str, Any]]:
     return results
 
 
-def _summary(results: list[dict[str, Any]]) -> Table:
+def _summary(results: list[dict[str, Any]], time_unit: str | None) -> Table:
     fastest = min((each["mean"] for each in results), default=1.0)
-    unit, factor, digits = ("s", 1, 3) if fastest >= 1 else ("ms", 1000, 1)
+    unit, factor, digits = _UNITS[time_unit or ("second" if fastest >= 1 else "millisecond")]
 
     def shown(seconds: float | None) -> str:
         return f"{(seconds or 0) * factor:.{digits}f}"

@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from harness.masking import without_passwords
+
 FORMAT = 1
 
 
@@ -16,7 +18,7 @@ def jsonable(value: Any) -> Any:
     if isinstance(value, float):
         return float(value) if math.isfinite(value) else None
     if isinstance(value, str):
-        return str(value)
+        return without_passwords(str(value))
     if isinstance(value, np.ndarray | np.generic):
         return jsonable(value.tolist())
     if dataclasses.is_dataclass(value):

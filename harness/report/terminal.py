@@ -18,9 +18,10 @@ _GAUGE_WIDTH = 49
 _NARROWEST = 20
 
 
-def show(document: Document, stream: TextIO) -> None:
+def show(document: Document, stream: TextIO, colour: bool | None = None) -> None:
+    colour = _wants_colour(stream) if colour is None else colour
     width = max(shutil.get_terminal_size().columns, _NARROWEST)
-    print(*_Screen(width, colour=_wants_colour(stream)).lines(document), sep="\n", file=stream)
+    print(*_Screen(width, colour=colour).lines(document), sep="\n", file=stream)
 
 
 def render(document: Document) -> str:

@@ -3,12 +3,14 @@
 import hashlib
 import json
 import secrets
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from harness import settings
 from harness.errors import SettingError, did_you_mean
+from harness.masking import Secrets
 from harness.model import BUILT_IN_METRICS, Design
 from harness.spec.conflicts import check_conflicts
 from harness.spec.jobs import Job, jobs_of
@@ -16,6 +18,7 @@ from harness.spec.metrics import metric_of
 from harness.spec.mistakes import validated
 from harness.spec.schema import MetricSource, Spec
 from harness.spec.source import SpecSource
+from harness.spec.template import files_read, words_in
 
 _PLANNING_KEYS = ("replications", "min_replications", "max_replications", "budget", "description")
 
@@ -27,6 +30,39 @@ class Workload:
     folder: Path  # The spec's, as an absolute path.
     jobs: list[Job]
     design: Design
+
+    def __post_init__(self) -> None:
+        """The jobs go by the design's names, in which secrets may be hidden."""
+        variants, benchmarks = (
+            dict(zip(dict.fromkeys(getattr(job, key) for job in self.jobs), names, strict=False))
+            for key, names in (
+                ("variant", self.design.variants),
+                ("benchmark", self.design.benchmarks),
+            )
+        )
+        if any(name != shown for name, shown in (*variants.items(), *benchmarks.items())):
+            jobs = [
+                replace(j, variant=variants[j.variant], benchmark=benchmarks[j.benchmark])
+                for j in self.jobs
+            ]
+            object.__setattr__(self, "jobs", jobs)
+
+    def hiding(self, found: Secrets) -> "Workload":
+        design = replace(
+            self.design,
+            variants=tuple(map(found.hide, self.design.variants)),
+            benchmarks=tuple(map(found.hide, self.design.benchmarks)),
+            benchmark_margins=found.hide_in(self.design.benchmark_margins),
+        )
+        return replace(self, design=design)
+
+    def inputs(self) -> Iterator[Path]:
+        """The files that its commands and steps may read, as far as their words tell."""
+        for job in self.jobs:
+            commands = [job.command, job.serve or "", *job.steps["build"], *job.steps["setup"]]
+            names = [job.stdin, *(name for c in commands for name in files_read(words_in(c)))]
+            home = self.folder / job.cwd
+            yield from (home / name.replace("{spec_dir}", str(self.folder)) for name in names)
 
     @property
     def printed_metrics(self) -> dict[str, MetricSource]:
@@ -64,6 +100,7 @@ def _design(spec: Spec, jobs: list[Job], source: SpecSource) -> Design:
         spec.decide_on or tuple(spec.metrics) or (() if parsed else ("wall",)),
         benchmark_margins={job.benchmark: job.margin for job in jobs if job.margin},
         builds=spec.builds,
+        prebuilt=any(job.steps["build"] or job.steps["setup"] for job in jobs),
         ranked=bool(spec.sweep),
     )
     chosen = {key: value for key in settings.KEYS if (value := getattr(spec, key)) is not None}

@@ -48,7 +48,7 @@ def test_an_experiment_that_was_cut_short_gets_no_pass(cli):
 
 def test_the_baseline_rests_only_if_it_ignores_the_seed():
     def runs(baseline):
-        return harness.sample({"old": baseline, "new": lambda seed: 1.0}).comparisons[0].n
+        return harness.sample({"old": baseline, "new": lambda seed: 1.01}).comparisons[0].n
 
     assert runs(lambda seed: 1.0) == (14, 30)
     assert runs(lambda seed: 1.0 + 0 * seed) == (30, 30)
@@ -124,7 +124,7 @@ def test_run_and_sample_take_and_refuse_the_same_keys(options, outcome):
         lambda: harness.run(
             {"variants": dict.fromkeys(("old", "new"), "echo cost 1"), **PRINTED}, **options
         ),
-        lambda: harness.sample(dict.fromkeys(("old", "new"), lambda seed: 1), **options),
+        lambda: harness.sample(dict.fromkeys(("old", "new"), lambda seed: 1), unit="B", **options),
     )
     for call in calls:
         if isinstance(outcome, int):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from harness.masking import Secrets
 from harness.model import Experiment
 from harness.report.document import Block, Code, Section, Table
 from harness.report.json_report import jsonable
@@ -10,6 +11,7 @@ from harness.units import BYTES, format_quantity
 
 
 def setup(experiment: Experiment) -> Iterator[Block]:
+    secrets = Secrets.among([experiment.spec], {})  # Version 0.1 stored them.
     facts = {"started": experiment.started, "seed": experiment.design.seed}
     facts |= {"commit": experiment.commit}
     facts |= {f"commit of {name}": commit for name, commit in experiment.commits.items()}
@@ -22,10 +24,12 @@ def setup(experiment: Experiment) -> Iterator[Block]:
     if experiment.spec:
         import yaml
 
-        spec = yaml.safe_dump(jsonable(experiment.spec), sort_keys=False, allow_unicode=True)
+        spec = yaml.safe_dump(
+            jsonable(secrets.hide_in(experiment.spec)), sort_keys=False, allow_unicode=True
+        )
         yield Section("Spec", [Code(spec)])
     if experiment.command:
-        yield Section("To repeat it", [Code(experiment.command)])
+        yield Section("To repeat it", [Code(secrets.hide(experiment.command))])
 
 
 def _table(facts: Mapping[str, Any]) -> Table:

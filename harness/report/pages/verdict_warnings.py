@@ -8,7 +8,7 @@ from harness.names import refers_to, some
 from harness.report.context import Context
 from harness.report.pages.verdict_words import badness, lacking, sentence
 
-PROMINENT = ("differs", "reused")  # The codes of caveats that belong there.
+PROMINENT = ("differs", "reused", "baseline")  # The codes of caveats that belong there.
 _MOST_SIDE_FIGURES = 5
 
 

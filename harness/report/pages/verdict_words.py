@@ -127,6 +127,8 @@ def _claim(each: Comparison, confidence: float) -> str:
     if change is None:
         return f"No verdict on {new} against {old}: nothing has been measured yet."
     basis = f"{format_setting(confidence)} confidence, {count(each)}"
+    if each.constant and each.units_name in ("replications", "runs"):
+        basis = f"one figure a side, repeated in {count(each)}"
     margin = format_setting(each.margin)
     scope = "" if each.metric.name in ("wall", "time", "value") else f" in {each.metric.name}"
     if quantile_of(each.statistic) and change.method != "exact":
