@@ -1,14 +1,10 @@
-# Each variant's server starts once and lives until its cleanup. The client prints the metric.
+# Each variant's server starts once, on a port of its own. The client prints the metric.
 name: server
 variants:
   bytewise: {params: {style: bytewise}}
   buffered: {params: {style: buffered}}
-setup: |
-  python3 workloads/server.py serve {build}/socket {style} &
-  echo $! > {build}/pid
-  until [ -S {build}/socket ]; do kill -0 $!; sleep 0.05; done
-cleanup: kill $(cat {build}/pid)
-command: python3 -I -S workloads/server.py load {build}/socket
+serve: python3 workloads/server.py serve {port} {style}
+command: python3 -I -S workloads/server.py load {port}
 metrics:
   throughput: {regex: 'requests/s: (\S+)', unit: req/s, better: higher}
 timeout: 10s

@@ -18,7 +18,7 @@ def loss_by_writing(target: Path, inputs: Iterable[Path]) -> str:
     beside = {name for name in STORE_FILES if path.with_name(name).is_file()}
     is_stored = beside >= {EXPERIMENT_FILE, RUNS_FILE} or path.name == BISECTION_FILE
     if (is_stored and path.name in beside) or path.name.endswith("alarms.json"):
-        return "that would overwrite stored results; name another file"
+        return "that would overwrite a stored experiment; name another file"
     for each in inputs:
         with suppress(OSError, ValueError):
             if path.samefile(each):

@@ -1,6 +1,6 @@
-"""A tiny server on a Unix socket, and a client that loads it.
+"""A tiny server on the loopback address, and a client that loads it.
 
-Usage: server.py serve SOCKET (buffered|bytewise), or server.py load SOCKET
+Usage: server.py serve PORT (buffered|bytewise), or server.py load PORT
 """
 
 import socket
@@ -11,10 +11,8 @@ REQUEST = b"GET /status\n"
 REQUESTS = 1000
 
 
-def serve(path, style):
-    with socket.socket(socket.AF_UNIX) as listener:
-        listener.bind(path)
-        listener.listen()
+def serve(port, style):
+    with socket.create_server(("127.0.0.1", int(port))) as listener:
         while True:
             connection, _ = listener.accept()
             with connection, connection.makefile("rb", -1 if style == "buffered" else 0) as lines:
@@ -22,9 +20,8 @@ def serve(path, style):
                     connection.sendall(b"ok\n")
 
 
-def load(path):
-    with socket.socket(socket.AF_UNIX) as connection:
-        connection.connect(path)
+def load(port):
+    with socket.create_connection(("127.0.0.1", int(port))) as connection:
         start = time.perf_counter()
         for _ in range(REQUESTS):
             connection.sendall(REQUEST)

@@ -93,7 +93,7 @@ def _access_fault(path: Path) -> str | None:
 def _loss(target: str, inputs: Callable[[], Iterable[Path]], out: Path | None) -> str | None:
     path = _real(target)
     if path.parent == out and path.name in STORE_FILES:
-        return "that would overwrite stored results; name another file"
+        return "that would overwrite a stored experiment; name another file"
     if path.suffix in (".yaml", ".yml") and path.is_file():
         return "that would overwrite a spec; name another file"
     return loss_by_writing(path, inputs()) or None

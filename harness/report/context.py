@@ -14,9 +14,7 @@ def still_open(outcome: Outcome) -> list[Comparison]:
     return [
         each
         for each in outcome.deciding
-        if each.needs_more
-        and each.more_replications
-        and not answered(each.regression_ruled_out, each.gain_ruled_out)
+        if each.needs_more and not answered(each.regression_ruled_out, each.gain_ruled_out)
     ]
 
 
@@ -32,7 +30,7 @@ class Context:
     def next_command(self, outcome: Outcome) -> str | None:
         """The command that would settle what is open."""
         more = [each.more_replications or 0 for each in still_open(outcome)]
-        if self.folder and (more or self.unfinished):
+        if self.folder and (any(more) or self.unfinished):
             folder = str(self.folder)
             words = ["harness", "resume", f"./{folder}" if folder.startswith("-") else folder]
             return shlex.join(words if self.unfinished else [*words, "--more", str(max(more))])

@@ -59,7 +59,9 @@ def test_the_baseline_rests_only_if_it_ignores_the_seed():
 @pytest.mark.parametrize("slow", [lambda n: 2 if n == 20 else 1, lambda n: 1.1 if n >= 14 else 1])
 def test_a_slow_run_of_the_candidate_alone_brings_the_pairs_back(slow):
     calls = count()
-    result = harness.sample({"old": lambda _: 1.0, "new": lambda _: slow(next(calls))}, warmup=0)
+    result = harness.sample(
+        {"old": lambda _: 1.0, "new": lambda _: slow(next(calls))}, warmup=0, unit="s"
+    )
     assert result.comparisons[0].n[0] >= 30
 
 

@@ -108,7 +108,7 @@ def test_no_values_give_nan_or_a_traceback(pairs, paired, statistic):
 @given(st.lists(ANY, min_size=1, max_size=7), st.sampled_from(["lower", "higher"]))
 def test_no_values_break_the_stopping_rule(values, better):
     variants = {"old": lambda seed: values[seed % len(values)], "new": lambda seed: values[-1]}
-    result = harness.sample(variants, max_replications=20, seed=1, better=better)
+    result = harness.sample(variants, max_replications=20, seed=1, better=better, unit="")
     assert "nan" not in str(result).lower()
     json.dumps(result.to_dict(), allow_nan=False)
 

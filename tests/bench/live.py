@@ -5,7 +5,7 @@ import sys
 import time
 from collections import Counter
 from pathlib import Path
-from statistics import median
+from statistics import fmean, median
 
 import harness
 from tests.bench.programs import PROGRAMS, seconds
@@ -68,6 +68,43 @@ def bisection(trials):
     )
 
 
+HTTP_SERVER = """
+import http.server, os, sys
+for _ in range(int(sys.argv[2])):
+    if not os.fork():
+        while True:  # Background work, as a collector or a compactor does.
+            pass
+class Page(http.server.BaseHTTPRequestHandler):
+    protocol_version, wbufsize = "HTTP/1.1", -1
+    def do_GET(self):
+        body = str(sum(range(20_000))).encode()
+        self.send_response(200)
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body)
+    def log_message(self, *_):
+        pass
+http.server.ThreadingHTTPServer(("127.0.0.1", int(sys.argv[1])), Page).serve_forever()
+"""
+
+
+def server(trials):
+    """Needs wrk. Each is also run alone, with no other server there."""
+    Path("server.py").write_text(HTTP_SERVER)
+    spec = {
+        "serve": f"{sys.executable} server.py {{port}} {{spinners}}",
+        "command": "wrk -t1 -c2 -d1s http://127.0.0.1:{port}/",
+        "metrics": {"throughput": {"regex": r"Requests/sec: +(\S+)"}},
+        "replications": 3 * trials,
+    }
+    variants = {name: {"params": {"spinners": n}} for name, n in (("old", 0), ("new", 4))}
+    change = harness.run(spec | {"variants": variants}).comparisons[0].change.estimate
+    for name, variant in variants.items():
+        harness.run(spec | {"variants": {name: variant}}, out=name)
+    old, new = (fmean(figures(name, "throughput", name)) for name in variants)
+    show("a server with background work", f"{change:+.1%}; alone {new / old - 1:+.1%}", "10 points")
+
+
 def two_workers(trials):
     spec = {"variants": {"a": "sleep {t}", "b": "sleep {t}"}, "matrix": {"t": [0.08, 0.1, 0.12]}}
     took = []
@@ -80,4 +117,6 @@ def two_workers(trials):
 
 
 if __name__ == "__main__":
-    main({f.__name__: f for f in (verdicts, memory, kills, bisection, two_workers)}, __doc__)
+    main(
+        {f.__name__: f for f in (verdicts, memory, kills, bisection, server, two_workers)}, __doc__
+    )
