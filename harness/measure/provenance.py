@@ -23,8 +23,9 @@ _SITE_FOLDERS = ("lib*/python3*/site-packages", "lib/python3*/dist-packages")
 _SYSTEM_FOLDERS = {Path("/usr/bin"), Path("/usr/sbin"), Path("/bin"), Path("/sbin")}
 _COMPILED = re.compile(r"__pycache__/([^/.]+)\.[^/]*pyc$")
 _WORKING_TREE = (
-    "{0} ran the working tree's {1}, and so would every revision. Write ./{2} for each one's own,"
-    " with no `cd` or variable that leads away; or {{spec_dir}}/{2} if that is what you mean"
+    "the command ran the working tree's {1}, and would for every revision. Write ./{2} for each"
+    " one's own, with no `cd`, variable or `python -I` that leads away; or {{spec_dir}}/{2} if that"
+    " is what you mean"
 )
 _INSTALLED = (
     "{0} ran the installed {1}, and not its own {2}. Name that by a relative path, and leave out"

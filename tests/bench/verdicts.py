@@ -77,7 +77,10 @@ def stalls(trials):
     row("passed", *cases)
     noises = {"quiet": QUIET, **NOISES, "gzip-busy": recorded(TRACES / "gzip-busy.txt")}
     for name, noise in noises.items():
-        found = (experiments(trials, noise, factor, **each) for factor, each in cases.values())
+        found = (
+            experiments(trials, noise, factor, max_replications=200, **each)
+            for factor, each in cases.values()
+        )
         row(name, *(float(shares(each)["passed"]) for each in found))
 
 
