@@ -94,7 +94,7 @@ def bisect(
     given = Given(source, given.file, given.folder)
     workload = given.workload({})
     ends = [resolve(workload.folder, revision, out) for revision in (good, bad)]
-    repository = Repository.around(workload.folder)
+    repository = Repository.around(workload.folder).including(*ends)
     if ends[0] == ends[1] or repository.ask("merge-base", "--is-ancestor", *ends) is None:
         hint = repository.depth_hint() or "; are the two swapped?"
         raise UsageError(f"'{good}' is not an earlier commit of '{bad}'{hint}")
@@ -121,7 +121,7 @@ def resume_bisection(folder: Path, watcher: Watcher) -> Bisected:
     spec = secret_store.restored(state["spec"], state["secret_share"])
     given = Given(SpecSource(spec), None, (folder.resolve() / state["spec_dir"]).resolve())
     design = given.workload({"git": [state["good"], state["bad"]]}).design
-    history = _GitHistory(Repository.around(given.folder))
+    history = _GitHistory(Repository.around(given.folder).including(state["good"], state["bad"]))
     result = Bisected(Bisection(state["good"], state["bad"]), folder, design.decision.fail_on)
 
     def measure(trial: Trial) -> Outcome:

@@ -11,6 +11,7 @@ from harness.errors import UsageError
 from harness.masking import Secrets
 from harness.measure import hidden_failures, parsed, printed, same_output
 from harness.measure.commands import Recipe
+from harness.measure.git import without_repository_variables
 from harness.measure.launch import Launch, tail
 from harness.measure.novelty import absent_benchmarks
 from harness.measure.schedule import Replication, Slot
@@ -38,6 +39,7 @@ class Runner:
         environment: Mapping[str, str] = os.environ,
     ) -> None:
         """Builds and sets up. Closing `stack` undoes it."""
+        environment = without_repository_variables(environment) if commits else environment
         for cpus in {job.cpus for job in workload.jobs if job.cpus}:
             _check_cpus(cpus)
         self._workload = workload
