@@ -1,7 +1,7 @@
 """The steps and the slow creep in a series.
 
-PELT, from ruptures, proposes more steps than there are. Tests that allow for long-tailed noise
-remove the weakest until all that remain are significant. Flights of steps then become ramps.
+PELT proposes more steps than there are. Tests that allow for long-tailed noise remove the
+weakest until all that remain are significant. Flights of steps then become ramps.
 """
 
 import math
@@ -17,6 +17,7 @@ from harness.stats import shifts
 from harness.stats.checks import lag_one, ranks
 from harness.stats.estimate import Estimate, Floats
 from harness.stats.means import t_interval
+from harness.stats.partition import best_cuts
 from harness.stats.ramps import Ramp, find_ramps
 from harness.stats.shifts import SHORTEST, median, spread
 
@@ -100,11 +101,8 @@ def _propose(values: Floats) -> list[int]:
     smooth = _running_median(values, SHORTEST - 1)
     if not (extent := float(np.ptp(smooth))):
         return []
-    from ruptures import KernelCPD  # Takes half a second, which constant series are spared.
-
     scale = max(spread(np.diff(values)) / math.sqrt(2), 1e-5 * extent)
-    search = KernelCPD("linear", min_size=SHORTEST).fit((smooth - median(smooth)) / scale)
-    return [int(cut) for cut in search.predict(pen=_PROPOSAL_PENALTY)[:-1]]
+    return best_cuts((smooth - median(smooth)) / scale, _PROPOSAL_PENALTY, SHORTEST)
 
 
 def _step_p(values: Floats, noise: Floats, edges: tuple[int, ...], inflation: float) -> float:
