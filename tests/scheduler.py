@@ -12,8 +12,8 @@ from tests.workbench import wait_for
 
 
 @contextmanager
-def cluster(folder, workers, protocol="tcp"):
-    """Yields the address and the workers' processes."""
+def cluster(folder, workers, protocol="tcp", options=(), threads=2):
+    """Yields the address and the workers' processes. `options` are the scheduler's."""
     from distributed import Client
 
     file, processes = Path(folder, "scheduler.json"), []
@@ -42,12 +42,14 @@ def cluster(folder, workers, protocol="tcp"):
             file,
             "--dashboard-address",
             "127.0.0.1:0",
+            *options,
         )
         wait_for(lambda: file.exists() and file.read_text().strip().endswith("}"))
         address = json.loads(file.read_text())["address"]
         for _ in range(workers):
-            dask("worker", address, "--nthreads", "2", "--dashboard-address", "127.0.0.1:0")
+            dask("worker", address, f"--nthreads={threads}", "--dashboard-address", "127.0.0.1:0")
         with Client(address, set_as_default=False) as client:
+            client.submit(int).result(timeout=120)  # Not idle while the first worker starts.
             client.wait_for_workers(workers, timeout=120)
         yield address, processes[1:]
     finally:

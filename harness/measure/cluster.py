@@ -1,17 +1,20 @@
 """Replications spread over the workers of a dask scheduler, each whole on one host."""
 
+import platform
 import secrets
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import distributed
 
 import harness
 from harness.errors import HarnessError, UsageError
+from harness.measure import snapshots
 from harness.measure.schedule import Replication
-from harness.measure.station import Assignment, Readiness, Station, close_station, host_name
+from harness.measure.station import Assignment, Readiness, Station, await_close, close_station
 from harness.model import Caveat, Run
 from harness.names import distinct
 from harness.spec.workload import Workload
@@ -30,6 +33,7 @@ class _Worker:
     address: str
     host: str
     station: Any
+    busy: Any  # A running task. The scheduler sees no calls of actors, and would close as idle.
     calls: list[Any] = field(default_factory=list)
 
     @property
@@ -62,12 +66,16 @@ class Cluster:
         )
         stack.callback(self._close, assignment.token)
         self._workers = [
-            _Worker(worker, host, self._open(assignment, worker, host))
+            self._open(assignment, worker, host)
             for worker, host in self._hosts(share_hosts).items()
         ]
         announce(f"building on {', '.join(worker.host for worker in self._workers)}")
         ready: dict[str, Readiness] = {}
-        for worker, call in [(worker, worker.station.prepare()) for worker in self._workers]:
+        uncommitted = {
+            each: files for each in commits.values() if (files := snapshots.export(each))
+        }
+        calls = {worker: worker.station.prepare(uncommitted) for worker in self._workers}
+        for worker, call in calls.items():
             with suppress(_LostError):
                 ready[worker.host] = self._wait(worker, call)
         first, found = next(iter(ready.items()))
@@ -150,16 +158,15 @@ class Cluster:
             raise UsageError(
                 "the scheduler has no worker; start some with `dask worker`"
             ) from error
-        names = dict(sorted(self._client.run(host_name).items()))
+        names = dict(sorted(self._client.run(platform.node).items()))
         if not share:
             names = {worker: host for host, worker in {h: w for w, h in names.items()}.items()}
         return dict(zip(names, distinct(names.values()), strict=True))
 
-    def _open(self, assignment: Assignment, worker: str, host: str) -> Any:
-        future = self._client.submit(
-            Station, assignment, host, actor=True, workers=[worker], pure=False
-        )
-        return future.result()
+    def _open(self, assignment: Assignment, worker: str, host: str) -> _Worker:
+        submit = partial(self._client.submit, workers=[worker], pure=False)
+        station = submit(Station, assignment, host, actor=True).result()
+        return _Worker(worker, host, station, submit(await_close, assignment.token))
 
     def _close(self, token: str) -> None:
         with suppress(OSError, RuntimeError):

@@ -3,19 +3,21 @@
 import asyncio
 import fcntl
 import os
-import platform
 import tempfile
+import threading
 import weakref
-from collections.abc import Mapping
-from contextlib import ExitStack
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import dask.config
+import distributed
 
 import harness
-from harness.errors import UsageError
+from harness.errors import HarnessError, UsageError
+from harness.measure import snapshots
 from harness.measure.host import host_facts
 from harness.measure.runner import Runner
 from harness.measure.schedule import Replication
@@ -24,6 +26,7 @@ from harness.spec.source import SpecSource
 from harness.spec.workload import check_spec
 
 _OPEN: dict[str, ExitStack] = {}
+_CLOSED: dict[str, threading.Event] = {}
 
 
 @dataclass(frozen=True)
@@ -46,10 +49,6 @@ class Readiness:
     caveats: tuple[Caveat, ...]
 
 
-def host_name() -> str:
-    return platform.node()
-
-
 def users_environment() -> dict[str, str]:
     """The worker's environment without what dask set for itself, such as OMP_NUM_THREADS."""
     settings = (dask.config.get(f"distributed.nanny.{k}") for k in ("environ", "pre-spawn-environ"))
@@ -63,38 +62,53 @@ async def close_station(token: str) -> None:
         await asyncio.to_thread(stack.close)
 
 
+def await_close(token: str) -> None:
+    """A task that lasts as long as the station, and takes neither CPU time nor a worker's slot."""
+    distributed.secede()
+    if closed := _CLOSED.pop(token, None):
+        closed.wait()
+
+
 class Station:
     """A dask actor: it stays on its worker, which calls one of its methods at a time."""
 
     def __init__(self, assignment: Assignment, host: str) -> None:
         self._assignment, self._host = assignment, host
         self._stack = _OPEN[assignment.token] = ExitStack()
+        closed = _CLOSED[assignment.token] = threading.Event()
+        self._stack.callback(closed.set)
         self._warm: set[str] = set()
         # When the harness is killed, the scheduler lets go of its actors.
         weakref.finalize(self, self._stack.close)
 
-    def prepare(self) -> Readiness:
+    def prepare(self, uncommitted: Mapping[str, Mapping[str, bytes]]) -> Readiness:
+        """`uncommitted` has the files of each snapshot, by commit."""
         task = self._assignment
         if task.version != harness.__version__:
             raise UsageError(f"{self._host} has harness {harness.__version__}, not {task.version}")
-        if not Path(task.folder).is_dir():
-            raise UsageError(f"{self._host} has no folder {task.folder}; copy or mount it there")
-        workload = check_spec(SpecSource(task.spec, task.spec_name), Path(task.folder))
-        workload = replace(workload, design=task.design)
-        with self._exclusive():
+        with self._turn():
+            if not Path(task.folder).is_dir():
+                raise UsageError(
+                    f"{self._host} has no folder {task.folder}; copy or mount it there"
+                )
+            workload = check_spec(SpecSource(task.spec, task.spec_name), Path(task.folder))
+            workload = replace(workload, design=task.design)
+            for commit, files in uncommitted.items():
+                snapshots.receive(commit, files)
             self._runner = runner = Runner(
                 workload, task.commits, self._stack, environment=users_environment()
             )
-        return Readiness(host_facts(), runner.programs, runner.scripts, tuple(runner.caveats))
+            return Readiness(host_facts(), runner.programs, runner.scripts, tuple(runner.caveats))
 
     def absent(self) -> tuple[tuple[str, str], ...]:
-        return self._runner.absent()
+        with self._turn():
+            return self._runner.absent()
 
     def measure(self, replication: Replication) -> list[Run]:
         if self._assignment.token not in _OPEN:
             return []
         benchmark = replication[0].benchmark
-        with self._exclusive():
+        with self._turn():
             # The stored warm-ups may have gone to another host.
             if benchmark not in self._warm and replication[0].replication >= 0:
                 for _ in range(self._assignment.design.warmup):
@@ -104,10 +118,14 @@ class Station:
             self._warm.add(benchmark)
             return [replace(run, host=self._host) for run in self._runner.submit(replication)]
 
-    def _exclusive(self) -> ExitStack:
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
         """Keeps other experiments' workers off this host meanwhile."""
-        held = ExitStack()
-        if not self._assignment.share_hosts:
-            path = Path(tempfile.gettempdir(), f"harness-measuring-{os.getuid()}.lock")
-            fcntl.flock(held.enter_context(path.open("a")), fcntl.LOCK_EX)
-        return held
+        try:
+            with ExitStack() as held:
+                if not self._assignment.share_hosts:
+                    path = Path(tempfile.gettempdir(), f"harness-measuring-{os.getuid()}.lock")
+                    fcntl.flock(held.enter_context(path.open("a")), fcntl.LOCK_EX)
+                yield
+        except OSError as error:  # Dask raises the same for a worker that is gone.
+            raise HarnessError(f"on {self._host}: {error}") from error

@@ -1,8 +1,11 @@
+import os
+import platform
 import re
 import shutil
 import signal
 import subprocess
 from collections import defaultdict
+from contextlib import ExitStack
 from pathlib import Path
 
 import dask.config
@@ -12,7 +15,18 @@ import yaml
 
 import harness
 from tests.scheduler import cluster, kill
-from tests.workbench import PRINTED, ROOT, alive, lines_in, spec, start, stored, wait_for
+from tests.workbench import (
+    PRINTED,
+    ROOT,
+    alive,
+    commit,
+    figures,
+    lines_in,
+    spec,
+    start,
+    stored,
+    wait_for,
+)
 
 
 def assert_whole(folder, replications):
@@ -62,6 +76,39 @@ def test_a_real_cluster(tmp_path, monkeypatch, cli):
 
         done = cli("run", spec(**keys, cpus=9999), "--cluster", address, "--out", "refused")
         assert (done.code, "cpus" in done.err, Path("refused").exists()) == (2, True, False)
+
+
+def test_a_scheduler_with_an_idle_timeout_stays_up_for_the_experiment_and_no_longer(tmp_path):
+    with cluster(tmp_path, 1, options=["--idle-timeout=6s"], threads=1) as (address, workers):
+        harness.run(
+            {"command": "sleep 1", "build": "sleep 4"}, replications=4, cluster=address, out="out"
+        )
+        assert len(stored()) == 4
+        wait_for(lambda: workers[0].poll() is not None)
+
+
+def test_a_worker_with_folders_of_its_own(tmp_path, monkeypatch, cli):
+    (scratch := tmp_path / "scratch").mkdir()
+    with ExitStack() as stack:
+        with monkeypatch.context() as workers:
+            workers.setenv("TMPDIR", str(scratch))
+            workers.setenv("HARNESS_CACHE", str(scratch / "cache"))
+            address, _ = stack.enter_context(cluster(tmp_path, 1, threads=1))
+        commit({"cost.txt": "cost 1"}, folder="project")
+        name = spec("project/spec.yaml", command="cat cost.txt", replications=2, **PRINTED)
+        Path("project/cost.txt").write_text("cost 2")
+        harness.run(name, git=["main", "."], cluster=address, out="out")
+        Path("project/cost.txt").write_text("cost 3")
+        shutil.rmtree(scratch / "cache")
+        harness.resume("out", more=1, cluster=address)
+        assert figures("working tree", "cost") == [2, 2, 2]
+
+        lock = scratch / f"harness-measuring-{os.getuid()}.lock"
+        spoil = f"rm {lock} && mkdir {lock}"
+        for when, keys in {"measuring": {"setup": spoil}, "building": {}}.items():
+            done = cli("run", spec(command="true", **keys), "--cluster", address, "--out", when)
+            assert (done.code, "lost" in done.text) == (4, False)
+            assert f"on {platform.node()}: [Errno 21] Is a directory: '{lock}'" in done.text
 
 
 @pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl")
