@@ -6,12 +6,13 @@ weakest until all that remain are significant. Flights of steps then become ramp
 
 import math
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise
 from typing import Literal
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 
 from harness.stats import shifts
 from harness.stats.checks import lag_one, ranks
@@ -91,8 +92,12 @@ def segment(values: Floats, level: float = 0.95) -> Segmentation:
 
 
 def _running_median(values: Floats, reach: int) -> Floats:
-    padded = np.pad(values, reach, mode="reflect")
-    return np.sort(sliding_window_view(padded, 2 * reach + 1))[:, reach]
+    return np.sort(values[_windows(len(values), reach)])[:, reach]
+
+
+@lru_cache(maxsize=2)  # One series is smoothed again and again, with two reaches.
+def _windows(n: int, reach: int) -> NDArray[np.intp]:
+    return sliding_window_view(np.pad(np.arange(n), reach, mode="reflect"), 2 * reach + 1).copy()
 
 
 def _propose(values: Floats) -> list[int]:

@@ -5,6 +5,8 @@ computational cost", JASA 107 (2012). It is exact. The recursion takes a block o
 since NumPy is slow on one.
 """
 
+from functools import cache
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -21,35 +23,42 @@ def best_cuts(values: Floats, penalty: float, shortest: int) -> list[int]:
     least, previous = np.full(n + 1, np.inf), np.zeros(n + 1, dtype=np.intp)
     least[0] = 0.0
 
-    def gains(starts: NDArray[np.intp], ends: NDArray[np.intp]) -> Floats:
-        """By end and start: how far a piece's mean lowers its sum of squares."""
-        table: Floats = sums[ends, None] - sums[starts]
-        table *= table
-        table /= np.maximum(ends[:, None] - starts.astype(float), 1.0)
-        return table
-
-    def improve(starts: NDArray[np.intp], ends: NDArray[np.intp], table: Floats) -> bool:
-        costs = least[starts] - table
+    def improve(starts: NDArray[np.intp], ends: slice, gains: Floats) -> bool:
+        """`gains`, by end and start, is how far a piece's mean lowers its sum of squares."""
+        costs = least[starts] - gains
         choices = costs.argmin(axis=1)
-        found = costs[np.arange(len(ends)), choices] + penalty
-        better = found < least[ends]
-        least[ends[better]], previous[ends[better]] = found[better], starts[choices[better]]
-        return bool(better.any())
+        found = costs[rows[: len(costs)], choices] + penalty
+        if not (better := found < least[ends]).any():
+            return False
+        np.copyto(least[ends], found, where=better)
+        np.copyto(previous[ends], starts[choices], where=better)
+        return True
 
+    rows, places = np.arange(_BLOCK), np.arange(n + 1.0)
     older = np.zeros(1, dtype=np.intp)
     for first in range(shortest, n + 1, _BLOCK):
-        ends = np.arange(first, min(first + _BLOCK, n + 1))
-        improve(older, ends, gains(older, ends))
+        size = min(_BLOCK, n + 1 - first)
+        ends = slice(first, first + size)
+        gains = np.square(sums[ends, None] - sums[older]) / (places[ends, None] - places[older])
+        improve(older, ends, gains)
         # Costs within the block rest on each other. Each round allows one more cut there.
-        recent = ends - shortest + 1
-        table = np.where(ends[:, None] - recent >= shortest, gains(recent, ends), -np.inf)
-        while improve(recent, ends, table):
+        recent = rows[:size] + (first - shortest + 1)
+        lengths, barred = (table[:size, :size] for table in _within_block(shortest))
+        gains = np.square(sums[ends, None] - sums[recent]) / lengths - barred
+        while improve(recent, ends, gains):
             pass
         # A start that loses to a cut here by more than the penalty loses for every later end.
-        cut = recent[-1:]
-        older = np.concatenate([older, recent])
-        older = older[least[older] - gains(older, cut)[0] <= least[cut]]
+        older, cut = np.concatenate([older, recent]), recent[-1]
+        gains = np.square(sums[cut] - sums[older]) / np.maximum(cut - older, 1)
+        older = older[least[older] - gains <= least[cut]]
     cuts = [int(previous[n])]
     while cuts[-1]:
         cuts.append(int(previous[cuts[-1]]))
     return cuts[-2::-1]
+
+
+@cache
+def _within_block(shortest: int) -> tuple[Floats, Floats]:
+    """By end and start: a piece's length, and infinity where it would be too short."""
+    lengths = np.subtract.outer(np.arange(_BLOCK), np.arange(_BLOCK)) + (shortest - 1.0)
+    return np.maximum(lengths, 1.0), np.where(lengths < shortest, np.inf, 0.0)
