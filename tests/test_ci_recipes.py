@@ -2,9 +2,9 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -21,7 +21,7 @@ metrics:
   cost: {regex: '(\\d+)'}
 replications: 3
 """
-NIGHTLY = f"name: nightly\nvariants:\n  pinned: {{git: v1}}\n  tonight: {{git: .}}\n{SPEC}"
+NIGHTLY = f"name: nightly\nvariants:\n  pinned: {{git: v1}}\n  tonight: {{git: HEAD}}\n{SPEC}"
 STAND_INS = {
     "harness": f'exec "{sys.executable}" -m harness "$@"',
     "pip": "true",
@@ -35,10 +35,10 @@ def git(*words):
     return subprocess.check_output(["git", *who, *words], text=True).strip()
 
 
-def commit(cost):
+def commit(cost, *trailers):
     Path("origin/cost.txt").write_text(f"{cost}\n")
     git("-C", "origin", "add", ".")
-    git("-C", "origin", "commit", "--allow-empty", "-m", f"Cost {cost}")
+    git("-C", "origin", "commit", "--allow-empty", "-m", f"Cost {cost}", "-m", "\n".join(trailers))
 
 
 @pytest.fixture
@@ -56,10 +56,14 @@ def origin(monkeypatch, tmp_path):
     git("-C", "origin", "tag", "v1")
 
 
-def fresh_runner(branch):
-    runner = Path(tempfile.mkdtemp(prefix="a runner ", dir=".")).absolute()
+def fresh_runner(branch, merged=False):
+    """As in CI, every job has the same path. With `merged`, HEAD is the branch merged into main."""
+    shutil.rmtree(runner := Path("a runner").absolute(), ignore_errors=True)
     git("clone", "--no-checkout", "origin", runner / "project")
-    git("-C", runner / "project", "switch", "--detach", f"origin/{branch}")
+    git("-C", runner / "project", "switch", "--detach", f"origin/{'main' if merged else branch}")
+    if merged:
+        git("-C", runner / "project", "merge", "--no-ff", "--no-edit", f"origin/{branch}")
+    (runner / "project/.env").write_text("SECRET")
     return runner
 
 
@@ -68,26 +72,50 @@ def shell(script, runner, variables):
     return subprocess.run(command, cwd=runner / "project", env=os.environ | variables).returncode
 
 
-def on_github(recipe, branch):
+def on_github(recipe, branch, event="schedule", merged=False):
     """The first failing step's exit code, and the folder with what the job keeps."""
-    workflow, runner = yaml.safe_load((RECIPES / recipe).read_text()), fresh_runner(branch)
-    known = {"runner.temp": runner, "github.token": "", "github.event.pull_request.number": 7}
+    workflow, runner = yaml.safe_load((RECIPES / recipe).read_text()), fresh_runner(branch, merged)
+    known = {
+        "runner.temp": runner,
+        "runner.os": "Linux",
+        "github.token": "",
+        "github.sha": git("-C", runner / "project", "rev-parse", "HEAD"),
+        "github.event.pull_request.number": 7,
+        "github.event.pull_request.base.sha": git("-C", "origin", "rev-parse", "main"),
+    }
     given = {"RUNNER_TEMP": str(runner), "GITHUB_BASE_REF": "main"}
     given["GITHUB_STEP_SUMMARY"] = str(runner / "summary.md")
+
+    def filled(values):
+        return {
+            name: re.sub(r"\$\{\{ (.*?) \}\}", lambda match: str(known[match[1]]), value)
+            for name, value in values.items()
+        }
+
+    assert event in workflow[True]  # YAML reads the key `on` as true.
     (job,), code = workflow["jobs"].values(), 0
     for step in job["steps"]:
-        if "run" in step and (not code or "!cancelled()" in step.get("if", "")):
-            variables = {
-                name: re.sub(r"\$\{\{ (.*?) \}\}", lambda match: str(known[match[1]]), value)
-                for name, value in (workflow["env"] | step.get("env", {})).items()
-            }
-            ended = shell(step["run"], runner, given | variables)
+        condition = step.get("if", "")
+        other_event = any(each in condition for each in {"push", "pull_request"} - {event})
+        if other_event or (code and "!cancelled()" not in condition):
+            continue
+        if "run" in step:
+            assert "${{" not in step["run"]  # That would be pasted into the script.
+            variables = given | filled(workflow["env"] | step.get("env", {}))
+            ended = shell(step["run"], runner, variables)
             code = code or ended
+        elif step["uses"].startswith("actions/cache/"):
+            inputs = filled(step["with"])
+            places = inputs["path"], Path("caches", inputs["key"])
+            source, target = places if "/save" in step["uses"] else places[::-1]
+            if Path(source).exists():
+                shutil.copytree(source, target, symlinks=True)
     return code, runner
 
 
-def on_gitlab(name, branch):
-    jobs, runner = yaml.safe_load((RECIPES / "gitlab-ci.yml").read_text()), fresh_runner(branch)
+def on_gitlab(name, branch, merged=False):
+    jobs = yaml.safe_load((RECIPES / "gitlab-ci.yml").read_text())
+    runner = fresh_runner(branch, merged)
     job, project = jobs[name], runner / "project"
     shared = jobs[job["extends"]]
     variables = {
@@ -95,7 +123,26 @@ def on_gitlab(name, branch):
         for key, value in (shared["variables"] | job["variables"]).items()
     }
     variables["CI_MERGE_REQUEST_DIFF_BASE_SHA"] = git("-C", "origin", "merge-base", "main", branch)
-    return shell("\n".join(shared["before_script"] + job["script"]), runner, variables), project
+    target = git("-C", "origin", "rev-parse", "main")
+    variables["CI_MERGE_REQUEST_TARGET_BRANCH_SHA"] = target if merged else ""
+    code = shell("\n".join(shared["before_script"] + job["script"]), runner, variables)
+    for saved in shared["cache"]["paths"]:
+        if (project / saved).exists():
+            shutil.copytree(project / saved, "caches", dirs_exist_ok=True)
+    return code, project
+
+
+def github_gate(branch, merged=False):
+    code, runner = on_github("github-gate.yml", branch, "pull_request", merged)
+    return code, runner / "benchmarks"
+
+
+def gitlab_gate(branch, merged=False):
+    code, project = on_gitlab("benchmarks", branch, merged)
+    return code, project / "harness-report"
+
+
+each_gate = pytest.mark.parametrize("gate", [github_gate, gitlab_gate])
 
 
 def test_actionlint_accepts_the_workflows():
@@ -106,27 +153,79 @@ def test_actionlint_accepts_the_workflows():
 
 
 @pytest.mark.parametrize("recipe", sorted(RECIPES.iterdir()), ids=lambda path: path.name)
-def test_the_manual_shows_each_recipe_as_it_is(recipe):
-    assert f"```yaml\n{recipe.read_text()}```" in (ROOT / "docs/ci.md").read_text(encoding="utf-8")
+def test_the_manual_links_to_each_recipe(recipe):
+    assert f"](../configs/ci/{recipe.name})" in (ROOT / "docs/ci.md").read_text(encoding="utf-8")
 
 
+@each_gate
 @pytest.mark.parametrize(("cost", "expected"), [(100, 0), (150, 1)])
-def test_the_gates(origin, cost, expected):
+def test_the_gates(origin, gate, cost, expected):
     git("-C", "origin", "switch", "-c", "change")
     commit(cost)
     git("-C", "origin", "switch", "main")
     commit(50)  # What main gained meanwhile is not the branch's fault.
 
-    code, runner = on_github("github-gate.yml", "change")
-    comment = (runner / "comment-on-7.md").read_text(encoding="utf-8")
-    assert (code, "50.0% higher" in comment) == (expected, bool(expected))
-    assert comment in (runner / "summary.md").read_text(encoding="utf-8")
+    code, kept = gate("change")
+    report = (kept / "report.md").read_text(encoding="utf-8")
+    assert (code, "50.0% higher" in report) == (expected, bool(expected))
+    assert ElementTree.parse(kept / "junit.xml").getroot().get("failures") == str(expected)
+    assert (kept / "report.html").is_file() and (kept / "runs.jsonl").is_file()
+    if gate is github_gate:
+        assert (kept.parent / "comment-on-7.md").read_text(encoding="utf-8") == report
+        assert report in (kept.parent / "summary.md").read_text(encoding="utf-8")
 
-    code, project = on_gitlab("benchmarks", "change")
-    assert code == expected
-    for kept in (runner / "benchmarks", project / "harness-report"):
-        assert ElementTree.parse(kept / "junit.xml").getroot().get("failures") == str(expected)
-        assert (kept / "report.html").is_file() and (kept / "runs.jsonl").is_file()
+
+@each_gate
+def test_what_main_gained_hides_no_slowdown_in_a_merged_result(origin, gate):
+    Path("origin/bench.yaml").write_text(SPEC.replace("cat cost.txt", "expr $(cat cost.txt more)"))
+    Path("origin/more").write_text("+ 0")
+    commit(60)
+    git("-C", "origin", "switch", "-c", "change")
+    Path("origin/more").write_text("+ 17")
+    commit(60)
+    git("-C", "origin", "switch", "main")
+    commit(20)
+    code, kept = gate("change", merged=True)
+    assert (code, "85.0% higher" in (kept / "report.md").read_text(encoding="utf-8")) == (1, True)
+
+
+@each_gate
+def test_the_cache_gets_builds_of_commits_and_no_untracked_file(origin, gate, tmp_path):
+    Path("origin/bench.yaml").write_text(f"{SPEC}build: cat cost.txt >> {tmp_path}/builds")
+    commit(100)
+    git("-C", "origin", "switch", "-c", "change")
+    commit(101)
+    if gate is github_gate:
+        assert on_github("github-gate.yml", "main", "push")[0] == 0
+        assert Path("builds").read_text().split() == ["100"]
+    assert gate("change", merged=True)[0] == 0
+    assert Path("builds").read_text().split() == ["100", "101"]
+    saved = {path.name for path in Path("caches").rglob("*")}
+    assert saved & {"cost.txt", ".env", "snapshots"} == {"cost.txt"}
+
+
+@each_gate
+@pytest.mark.parametrize(
+    ("trailers", "expected"),
+    [
+        (["Benchmark-Accept: big sort=10%", "benchmark-allow-missing: old/*"], 0),
+        (["Benchmark-Accept: big sort=5%", "Benchmark-Allow-Missing: old/*"], 1),
+        (["Benchmark-Accept: *", "Benchmark-Allow-Missing:"], 3),
+        (["Benchmark-Accept:", "Benchmark-Allow-Missing: *"], 1),
+        (["Benchmark-Allow-Missing: x --fail-on never", "Benchmark-Allow-Missing: --help"], 1),
+        (["Benchmark-Allow-Missing: $(touch ran) `touch ran` \"'; touch ran"], 1),
+    ],
+)
+def test_trailers_say_what_is_meant_and_are_only_ever_values(origin, gate, trailers, expected):
+    suite = SPEC.replace("command:", "benchmarks:\n  big sort:")
+    Path("origin/bench.yaml").write_text(suite.replace("\n", "\n  old/scan: echo 1\n", 1))
+    commit(100, "Benchmark-Accept: *", "Benchmark-Allow-Missing: *")  # An earlier pull request's.
+    git("-C", "origin", "switch", "-c", "change")
+    Path("origin/bench.yaml").write_text(suite)
+    commit(108, *trailers)
+    commit(108)
+    assert gate("change", merged=True)[0] == expected
+    assert not list(Path().rglob("ran"))
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,8 @@
 name: Benchmarks
-on: pull_request
+on:
+  pull_request:
+  push:
+    branches: [main] # The branches that pull requests go into. They fill the cache.
 
 permissions:
   contents: read
@@ -27,20 +30,41 @@ jobs:
           python-version: "3.12"
       - name: Install harness
         run: pipx install --python python3 "$HARNESS_URL"
-      - uses: actions/cache@v5
+      - name: Build the base for pull requests
+        if: github.event_name == 'push'
+        env:
+          HARNESS_CACHE: ${{ runner.temp }}/harness-cache
+        run: harness run --git HEAD "$SPEC" --runs 1 --warmup 0 --out "$RUNNER_TEMP/base"
+      - uses: actions/cache/save@v5
+        if: github.event_name == 'push'
         with:
-          path: ${{ runner.temp }}/harness-cache
+          path: ${{ runner.temp }}/harness-cache/builds
+          key: harness-${{ runner.os }}-${{ github.sha }}
+      - uses: actions/cache/restore@v5
+        if: github.event_name == 'pull_request'
+        with:
+          path: ${{ runner.temp }}/harness-cache/builds
           key: harness-${{ runner.os }}-${{ github.event.pull_request.base.sha }}
+          restore-keys: harness-${{ runner.os }}-
       - name: Compare with the base branch
+        if: github.event_name == 'pull_request'
         env:
           HARNESS_CACHE: ${{ runner.temp }}/harness-cache
         run: |
+          base="origin/$GITHUB_BASE_REF"
           out="$RUNNER_TEMP/benchmarks"
-          harness run --git "origin/$GITHUB_BASE_REF..." --git . "$SPEC" \
+          # Each trailer becomes one word, the value of its option, whatever it holds.
+          mapfile -t meant < <(
+            for option in accept allow-missing; do
+              git log --format="%(trailers:key=Benchmark-$option,valueonly,unfold)" "$base..HEAD" |
+                sed -n "s/^./--$option=&/p"
+            done
+          )
+          harness run --git "$base..." --git . "$SPEC" "${meant[@]}" \
             --alternative worse --out "$out" --markdown "$out/report.md" \
             --junit "$out/junit.xml" --html "$out/report.html"
       - uses: actions/upload-artifact@v6
-        if: ${{ !cancelled() }}
+        if: ${{ !cancelled() && github.event_name == 'pull_request' }}
         with:
           name: benchmarks
           path: ${{ runner.temp }}/benchmarks

@@ -7,7 +7,7 @@
     GIT_DEPTH: "0" # The baseline needs the history.
   cache:
     key: harness
-    paths: [.harness-cache]
+    paths: [.harness-cache/builds]
     when: always
   before_script:
     - pip install "$HARNESS_URL"
@@ -23,7 +23,16 @@ benchmarks:
     SPEC: bench.yaml
   script:
     - |
-      harness run --git "$CI_MERGE_REQUEST_DIFF_BASE_SHA" --git . "$SPEC" \
+      # Only a pipeline that runs on the merged result is given the target branch's commit.
+      base=${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-$CI_MERGE_REQUEST_DIFF_BASE_SHA}
+      # Each trailer becomes one word, the value of its option, whatever it holds.
+      mapfile -t meant < <(
+        for option in accept allow-missing; do
+          git log --format="%(trailers:key=Benchmark-$option,valueonly,unfold)" "$base..HEAD" |
+            sed -n "s/^./--$option=&/p"
+        done
+      )
+      harness run --git "$base" --git HEAD "$SPEC" "${meant[@]}" \
         --alternative worse --out harness-report --markdown harness-report/report.md \
         --junit harness-report/junit.xml --html harness-report/report.html
   artifacts:
