@@ -186,7 +186,7 @@ def test_files_that_change_their_kind():
     Path("file").mkdir()
     Path("file/new\nline").write_text("5")
     Path("tool").chmod(0o755)
-    command = "cat cost.txt folder/digit file/*; ./tool; true"
+    command = "cat cost.txt folder/digit file/*; [ ! -x tool ] || ./tool"
     assert costs("main", ".", command=command) == [10, 1057]
 
 
