@@ -65,7 +65,10 @@ def _inputs(args: argparse.Namespace, targets: Sequence[str]) -> list[Path]:
 
 
 def _file_fault(target: str, out: Path | None) -> str | None:
-    path = Path(target) if Path(target).exists() else _real(target)
+    try:
+        (path := Path(target)).stat()
+    except (FileNotFoundError, NotADirectoryError):
+        path = _real(target)
     made_later = [out, *out.parents] if out else []
     if not target or target.endswith(os.sep) or path.is_dir() or path in made_later:
         return "that is a folder; name a file"

@@ -131,7 +131,10 @@ class Builds:
         names = sorted(filter(str.isidentifier, self._environment))
         patterns = (word for name in names if not _PASSING.fullmatch(name) for word in ("-e", name))
         search = "grep", "-ohwIF", *patterns, commit, "--", ":/", *_NOT_BUILT_FROM
-        used = {*re.findall(r"\w+", text), *(self.repository.ask(*search) or "").split()}
+        used = {
+            *re.findall(r"\w+", text),
+            *(self.repository.including(commit).ask(*search) or "").split(),
+        }
         values = [(name, self._environment[name]) for name in names if name in used]
         words = (word for step in job.steps["build"] for word in files_read(words_in(step)))
         paths = (Template(word).safe_substitute(self._environment) for word in words)

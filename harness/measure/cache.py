@@ -50,7 +50,7 @@ def cached(name: str, build: Callable[[Path], bool]) -> Iterator[Path]:
     root = cache_folder() / "builds"
     entry = root / name
     try:
-        root.mkdir(parents=True, exist_ok=True)
+        root.mkdir(mode=0o700, parents=True, exist_ok=True)  # A build of `.` has untracked files.
         building, using = ((root / f"{name}.{kind}").open("w") for kind in ("building", "using"))
     except OSError as error:
         raise UsageError(f"{root}: {error.strerror}; name another in HARNESS_CACHE") from error
