@@ -8,28 +8,27 @@ margin       The smallest relative change that matters.
 verdict      better, worse, equivalent, inconclusive or failed, said of a candidate.
 """
 
+import os
 from importlib import import_module
 from typing import Any
 
+from harness.commands import COMMANDS
+
 __version__ = "0.1.0"
 
-# Loaded on first use, so that `harness --help` does not wait for numpy.
+# Everything is loaded on first use, so that `harness --help` does not wait for numpy.
 _HOMES = {
-    "HarnessError": "harness.errors",
-    "UsageError": "harness.errors",
-    "Verdict": "harness.model",
-    "assert_no_regression": "harness.api.assertion",
-    "bisect": "harness.api.bisect",
-    "calibrate": "harness.api.calibrate",
-    "compare": "harness.api.compare",
-    "describe": "harness.api.describe",
-    "history": "harness.api.history",
-    "plan": "harness.api.plan",
-    "resume": "harness.api.resume",
-    "run": "harness.api.run",
-    "sample": "harness.api.sample",
-    "score": "harness.api.score",
-    "timed": "harness.api.sample",
+    "HarnessError": "errors",
+    "UsageError": "errors",
+    "Verdict": "model",
+    "assert_no_regression": "commands.sample.assertion",
+    "sample": "commands.sample.api",
+    "timed": "commands.sample.api",
+    **{
+        name: f"commands.{name}.api"
+        for name in COMMANDS
+        if os.path.exists(f"{__path__[0]}/commands/{name}/api.py")  # noqa: PTH110
+    },
 }
 __all__ = sorted(_HOMES)
 
@@ -37,7 +36,7 @@ __all__ = sorted(_HOMES)
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'harness' has no attribute '{name}'")
-    return getattr(import_module(_HOMES[name]), name)
+    return getattr(import_module(f"harness.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:

@@ -13,8 +13,8 @@ from harness.names import refers_to
 from harness.units import quantile_of
 
 if TYPE_CHECKING:
+    from harness.stats.classical.means import Moments
     from harness.stats.estimate import Floats
-    from harness.stats.means import Moments
 
 Direction = Literal["lower", "higher"]
 Alternative = Literal["two-sided", "worse", "better"]

@@ -5,18 +5,12 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import fields, replace
 from functools import partial
-from typing import Any, get_args
+from typing import Any, NamedTuple, get_args
 
 from harness import units
 from harness.errors import SettingError, UsageError, did_you_mean
 from harness.model import Alternative, Decision, Design, FailOn, Method
 from harness.names import one_of, refers_to
-
-Settings = dict[str, Any]
-
-
-def _word(*choices: str) -> Callable[[str], str]:
-    return lambda value: one_of(value.strip().lower(), choices, "value")
 
 
 def _replications(value: str) -> int | None:
@@ -50,39 +44,69 @@ def _accept(value: Any) -> dict[str, float | None]:
     }
 
 
-# Each takes the value as text, so that a spec, an option and a keyword mean the same.
-_SCALARS: dict[str, Callable[[str], Any]] = {
-    "margin": units.parse_percentage,
-    "confidence": units.parse_confidence,
-    "alternative": _word(*get_args(Alternative)),
-    "statistic": units.parse_statistic,
-    "method": _word(*get_args(Method)),
-    "fail_on": _word(*get_args(FailOn)),
-    "precision": units.parse_percentage,
-    "baseline": str,
-    "design": _word("paired", "unpaired"),
-    "rank": units.parse_switch,
-    "replications": _replications,
-    "min_replications": units.parse_count,
-    "max_replications": partial(units.parse_count, least=1),
-    "budget": units.parse_duration,
-    "warmup": units.parse_count,
-    "seed": partial(units.parse_count, most=2**64),
+class Setting(NamedTuple):
+    """A key of a spec, a keyword of the Python calls, and the option `--KEY` of the commands.
+
+    `read` takes one value as text, so that all three mean the same; or, if `many`, whatever it got.
+    """
+
+    read: Callable[[Any], Any]
+    help: str = ""
+    metavar: str | None = None
+    flags: tuple[str, ...] = ()  # Further names of the option.
+    choices: tuple[str, ...] | None = None
+    many: bool = False
+
+
+def _choice(choices: tuple[str, ...], help_text: str = "") -> Setting:
+    return Setting(
+        lambda v: one_of(v.strip().lower(), choices, "value"), help_text, choices=choices
+    )
+
+
+SETTINGS = {
+    "margin": Setting(units.parse_percentage, "the smallest change that matters (2%%)", "PCT"),
+    "confidence": Setting(units.parse_confidence, "the confidence level (95%%)", "PCT"),
+    "alternative": _choice(get_args(Alternative), "ask a one-sided question"),
+    "statistic": Setting(
+        units.parse_statistic, "typical, mean, geometric, median, or p95 and the like", "NAME"
+    ),
+    "method": _choice(get_args(Method), "force one kind of interval"),
+    "fail_on": _choice(get_args(FailOn), "what exits with 1 or 3 (inconclusive)"),
+    "precision": Setting(units.parse_percentage, "go on until the interval is this narrow", "PCT"),
+    "allow_missing": Setting(
+        _allow_missing, "this benchmark, or any, was removed on purpose", "NAME", many=True
+    ),
+    "accept": Setting(
+        _accept,
+        "a slowdown of this benchmark is meant, up to a size such as 10%%",
+        "NAME[=PCT]",
+        many=True,
+    ),
+    "baseline": Setting(str, "the variant to compare with", "NAME"),
+    "design": _choice(("paired", "unpaired")),
+    "rank": Setting(units.parse_switch),
+    "replications": Setting(
+        _replications, "exactly this many, or auto (auto)", "N", ("-r", "--runs")
+    ),
+    "min_replications": Setting(units.parse_count, "at least", "N", ("-m", "--min-runs")),
+    "max_replications": Setting(
+        partial(units.parse_count, least=1), "at most", "N", ("-M", "--max-runs")
+    ),
+    "budget": Setting(units.parse_duration, "the most measuring time, such as 5m", "TIME"),
+    "warmup": Setting(units.parse_count, "runs to discard first (1)", "N", ("-w",)),
+    "seed": Setting(partial(units.parse_count, most=2**64), "fixes the order and the seeds", "N"),
 }
-_COLLECTIONS: dict[str, Callable[[Any], Any]] = {"allow_missing": _allow_missing, "accept": _accept}
-KEYS = (*_SCALARS, *_COLLECTIONS)
 DECIDING = tuple(field.name for field in fields(Decision))
 
 
 def read(key: str, value: Any) -> Any:
-    if key in _COLLECTIONS:
-        return _COLLECTIONS[key](value)
-    if isinstance(value, Mapping | list | tuple):
+    if not (setting := SETTINGS[key]).many and isinstance(value, Mapping | list | tuple):
         raise UsageError("this must be one value")
-    return _SCALARS[key](str(value))
+    return setting.read(value if setting.many else str(value))
 
 
-def take(options: dict[str, Any], keys: Iterable[str] = KEYS) -> Settings:
+def take(options: dict[str, Any], keys: Iterable[str] = SETTINGS) -> dict[str, Any]:
     """Remove these keys from `options`, and return the values of those that were set."""
     keys = list(keys)
     if "design" in keys and (paired := options.pop("paired", None)) is not None:
@@ -100,13 +124,13 @@ def take(options: dict[str, Any], keys: Iterable[str] = KEYS) -> Settings:
 def refuse_others(options: Mapping[str, Any], known: Iterable[str]) -> None:
     known = list(known)
     for key in options:
-        if key in KEYS and key not in known:
+        if key in SETTINGS and key not in known:
             raise SettingError(key, "this shapes the measuring; give it to `run` or `sample`")
         if key not in known:
             raise UsageError(f"unknown keyword '{key}'; {did_you_mean(key, known)}")
 
 
-def applied(design: Design, settings: Settings) -> Design:
+def applied(design: Design, settings: dict[str, Any]) -> Design:
     """The design with these settings in place of its own, which must go together."""
     changes = dict(settings)
     decision = {key: changes.pop(key) for key in DECIDING if key in changes}
@@ -125,7 +149,7 @@ def applied(design: Design, settings: Settings) -> Design:
     return design
 
 
-def redecided(design: Design, settings: Settings) -> Design:
+def redecided(design: Design, settings: dict[str, Any]) -> Design:
     """For stored runs. A new margin also replaces those of single benchmarks and metrics."""
     if "margin" in settings:
         metrics = tuple(replace(metric, margin=None) for metric in design.metrics)

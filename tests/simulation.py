@@ -10,12 +10,12 @@ from pathlib import Path
 import numpy as np
 from scipy.stats import binom
 
-from harness.analysis.conclusion import conclude
-from harness.analysis.extension import extended
-from harness.analysis.referee import Referee
 from harness.measure.loop import measure
 from harness.measure.schedule import Schedule
 from harness.model import WALL, Decision, Design
+from harness.stopping.conclusion import conclude
+from harness.stopping.experiment import ExperimentState
+from harness.stopping.extension import extended
 
 TRACES = Path(__file__).parent / "bench" / "arena" / "traces"
 
@@ -100,16 +100,16 @@ class Experiment:
             yield slot.to_run(metrics={"wall": value}, elapsed=self._seconds)
 
     def finish(self, design):
-        self.referee = Referee(design, self.runs)
-        measure(Schedule(self.referee, self.runs), self, self.runs.append)
-        self.outcome = conclude(self.referee)
+        self.state = ExperimentState(design, self.runs)
+        measure(Schedule(self.state, self.runs), self, self.runs.append)
+        self.outcome = conclude(self.state)
         return self
 
     def more(self, replications):
-        return self.finish(extended(self.referee, replications))
+        return self.finish(extended(self.state, replications))
 
     def with_budget(self, seconds):
-        return self.finish(replace(self.referee.design, extra_budget=seconds))
+        return self.finish(replace(self.state.design, extra_budget=seconds))
 
     @property
     def verdict(self):

@@ -10,26 +10,10 @@ from collections.abc import Sequence
 from importlib import import_module
 
 import harness
-from harness.cli import hyperfine
+from harness.commands import COMMANDS
 from harness.errors import HarnessError, did_you_mean
 from harness.report.plain import printable
 
-# Each is a module here with `configure(parser)` and `execute(args)`. Its docstring is its help,
-# its `EXAMPLES` end the help, and it imports nothing heavy until `execute`.
-COMMANDS = {
-    "run": "measure the variants of a spec, or bare commands, and decide",
-    "resume": "finish an interrupted experiment, or add replications",
-    "compare": "decide from stored runs, or from other tools' files",
-    "describe": "summaries, intervals and checks, one sample at a time",
-    "plan": "how many runs it takes, from a pilot or typed figures",
-    "score": "error rates, confusion matrices and ROC curves",
-    "calibrate": "find out what this machine can resolve",
-    "history": "trends and change points over many nights",
-    "bisect": "find the commit that brought a slowdown",
-    "init": "write a commented starter spec",
-    "schema": "print the spec's JSON Schema",
-    "completion": "print a shell completion script",
-}
 EXAMPLES = """\
 examples:
   harness run 'gzip -c data.txt' 'gzip -1 -c data.txt'
@@ -38,18 +22,18 @@ examples:
 
 exit codes: 0 no regression, 1 worse, 2 bad usage, 3 inconclusive, 4 failed
 """
-_MEASURING = ("run", "resume", "calibrate", "bisect")
 CRASHED = 4
 INTERRUPTED = 130
 
 
 def configure(parser: argparse.ArgumentParser, name: str) -> None:
-    command = import_module(f"harness.cli.{name}")
+    command = import_module(f"harness.commands.{name}.cli")
     parser.description = command.__doc__
     parser.epilog = command.EXAMPLES
     parser.formatter_class = argparse.RawDescriptionHelpFormatter
     parser.allow_abbrev = False
-    parser.set_defaults(execute=command.execute)
+    # A command may ask for POSIX, and may rewrite arguments that argparse would misread.
+    parser.set_defaults(execute=command.execute, starts_processes=False, rewrite=list)
     command.configure(parser)
 
 
@@ -73,11 +57,12 @@ def _dispatch(arguments: Sequence[str]) -> int:
         if name.startswith("-"):
             parser.parse_args([name])
         parser.error(f"unknown command '{printable(name)}'; {did_you_mean(name, commands)}")
-    if name in _MEASURING and os.name != "posix":
+    configure(command := commands[name], name)
+    if command.get_default("starts_processes") and os.name != "posix":
         parser.error(f"'{name}' starts processes, which needs Linux or macOS; WSL will do")
-    configure(commands[name], name)
-    words = hyperfine.unambiguous(arguments[1:]) if name == "run" else arguments[1:]
-    args = commands[name].parse_intermixed_args(_unambiguous(words))
+    args = command.parse_intermixed_args(
+        _unambiguous(command.get_default("rewrite")(arguments[1:]))
+    )
     args.argv = list(arguments)
     code = int(args.execute(args))
     sys.stdout.flush()

@@ -8,16 +8,10 @@ from typing import Any
 from harness.cli import options
 
 
-def add_planning(group: argparse._ActionsContainer) -> None:
-    group.add_argument(
-        "-r", "--replications", "--runs", metavar="N", help="exactly this many, or auto (auto)"
-    )
-    group.add_argument(
-        "--seed", type=options.whole_number(0), metavar="N", help="fixes the order and the seeds"
-    )
-    group.add_argument("--budget", metavar="TIME", help="the most measuring time, such as 5m")
+def add_planning(parser: argparse.ArgumentParser, group: argparse._ActionsContainer) -> None:
+    parser.set_defaults(starts_processes=True)
+    options.add_settings(group, "replications", "seed", "budget", "warmup")
     group.add_argument("--timeout", metavar="TIME", help="a run that takes longer fails")
-    group.add_argument("-w", "--warmup", metavar="N", help="runs to discard first (1)")
     group.add_argument(
         "--only", action="append", metavar="NAME", help="just these benchmarks; * is a wildcard"
     )
@@ -43,15 +37,13 @@ def add_cluster(parser: argparse.ArgumentParser) -> None:
 
 def inputs_of(targets: Sequence[Any], overrides: dict[str, Any]) -> Callable[[], Iterable[Path]]:
     def inputs() -> Iterable[Path]:
-        from harness.api.specs import Given
+        from harness.spec.input import SpecInput
 
-        return Given.of(targets).workload(overrides).inputs()
+        return SpecInput.of(targets).workload(overrides).inputs()
 
     return inputs
 
 
 def spec_options(args: argparse.Namespace) -> dict[str, Any]:
-    """Those of the options above that override a key of the spec."""
-    return options.given(
-        args, "replications", "seed", "budget", "timeout", "warmup", "only", "build", "cache"
-    )
+    """The options that override a key of the spec."""
+    return options.settings(args) | options.given(args, "timeout", "only", "build", "cache")

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 from harness import units
 from harness.errors import UsageError
+from harness.settings import SETTINGS
 
 T = TypeVar("T")
 
@@ -35,19 +36,34 @@ percentage = typed(units.parse_percentage)
 duration = typed(units.parse_duration)
 
 
-def add_margin(group: argparse._ActionsContainer) -> None:
-    group.add_argument(
-        "--margin", type=percentage, metavar="PCT", help="smallest change that matters (2%%)"
-    )
+def add_settings(group: argparse._ActionsContainer, *keys: str) -> None:
+    for key in keys:
+        each = SETTINGS[key]
+        more: dict[str, Any] = {"action": "append"} if each.many else {}
+        more |= {"nargs": "?", "const": "*"} if key == "allow_missing" else {}
+        flags = sorted([*each.flags, "--" + key.replace("_", "-")], key=lambda f: f[1] == "-")
+        group.add_argument(
+            *flags, dest=key, metavar=each.metavar, choices=each.choices, help=each.help, **more
+        )
 
 
-def add_confidence(group: argparse._ActionsContainer) -> None:
-    group.add_argument(
-        "--confidence",
-        type=typed(units.parse_confidence),
-        metavar="LEVEL",
-        help="confidence level (95%%)",
+def add_decision(parser: argparse.ArgumentParser, *more: str) -> argparse._ArgumentGroup:
+    group = parser.add_argument_group("deciding")
+    add_settings(
+        group, "margin", "confidence", "statistic", "method", "alternative", "fail_on", *more
     )
+    return group
+
+
+def add_pairing(group: argparse._ActionsContainer) -> None:
+    for flag, meaning in (("paired", "runs come in pairs"), ("unpaired", "runs are independent")):
+        group.add_argument(
+            f"--{flag}", dest="paired", action="store_const", const=flag == "paired", help=meaning
+        )
+
+
+def settings(args: argparse.Namespace) -> dict[str, Any]:
+    return given(args, *SETTINGS)
 
 
 def given(args: argparse.Namespace, *names: str) -> dict[str, Any]:

@@ -12,34 +12,21 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from harness import outputs
-from harness.cli.hyperfine import wants_colour
 from harness.cli.targets import check_targets
 from harness.errors import HarnessError, UsageError
+from harness.report.formats import FORMATS
 from harness.report.plain import printable
 
 if TYPE_CHECKING:
-    from harness.api.presentable import Presentable
+    from harness.report.result import Result
 
-FORMS = {
-    "json": "every figure, for programs",
-    "markdown": "a summary for a pull-request comment",
-    "html": "one page with the plots, that works offline",
-    "junit": "test cases for a CI system",
-    "csv": "the main table, for a spreadsheet",
-}
-# These commands pass or fail nothing, or have nothing to draw.
-_NOT_OFFERED = {
-    "describe": ("junit",),
-    "plan": ("junit", "plots"),
-    "calibrate": ("junit",),
-    "bisect": ("junit", "plots"),
-}
+FORMS = {name: each.purpose for name, each in FORMATS.items() if each.purpose}
 _MAX_SUMMARY_BYTES = 2**20  # GitHub drops the whole of a step's summary beyond this.
 
 
-def add_reports(parser: argparse.ArgumentParser) -> None:
-    left_out = _NOT_OFFERED.get(parser.prog.rpartition(" ")[2], ())
-    parser.set_defaults(**dict.fromkeys([*FORMS, "plots", "plot_format"]))
+def add_reports(parser: argparse.ArgumentParser, left_out: Sequence[str] = ()) -> None:
+    """Leave out `junit` where nothing passes or fails, and `plots` where nothing is drawn."""
+    parser.set_defaults(**dict.fromkeys([*FORMS, "plots", "plot_format", "colour", "quiet"]))
     group = parser.add_argument_group("reports (with - as FILE, standard output holds it alone)")
     for form, purpose in FORMS.items():
         if form not in left_out:
@@ -63,7 +50,7 @@ def check_reports(
 
 
 def emit(
-    result: "Presentable",
+    result: "Result",
     args: argparse.Namespace,
     extra: Mapping[str, Callable[[], str]] | None = None,
 ) -> int:
@@ -71,7 +58,7 @@ def emit(
 
     `extra` maps further targets to what renders them.
     """
-    from harness.report import terminal
+    from harness.report.formats import terminal
 
     renderers: list[tuple[str, Callable[[], str]]] = [
         (target, partial(result.render, form, detailed=args.verbose))
@@ -89,8 +76,8 @@ def emit(
             if isinstance(sys.stdout, io.TextIOWrapper):
                 sys.stdout.reconfigure(encoding="utf-8")
             sys.stdout.write(on_stdout())
-        elif getattr(args, "style", None) != "none":
-            terminal.show(result.document(detailed=args.verbose), sys.stdout, wants_colour(args))
+        elif not args.quiet:
+            terminal.show(result.document(detailed=args.verbose), sys.stdout, args.colour)
         sys.stdout.flush()
     finally:  # A closed pipe must not lose the files.
         written = [_attempt(target, job) for target, job in jobs if target != "-"]
@@ -122,7 +109,7 @@ def _write(target: str, render: Callable[[], str]) -> None:
     outputs.write(path, render().encode())
 
 
-def _add_to_summary(path: Path, result: "Presentable") -> None:
+def _add_to_summary(path: Path, result: "Result") -> None:
     report = f"\n{result.render('markdown')}".encode()
     with path.open("ab") as file:
         if file.tell() + len(report) > _MAX_SUMMARY_BYTES:

@@ -6,11 +6,11 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from harness.analysis.progress import Progress, progress_of
-from harness.analysis.referee import Referee
-from harness.measure.session import Watcher
-from harness.report.pages.verdict_words import plural, span
+from harness.measure.recording import Watcher
 from harness.report.plain import one_line
+from harness.report.verdict.words import plural, span
+from harness.stopping.experiment import ExperimentState
+from harness.stopping.progress import Progress, progress_of
 from harness.units import format_duration
 
 _TERMINAL_PAUSE = 0.25
@@ -30,12 +30,12 @@ class _Display:
     def announce(self, activity: str) -> None:
         self._write(activity)
 
-    def update(self, referee: Referee) -> None:
-        if self._plan_due and all(map(referee.allowance.priced, referee.standings)):
+    def update(self, state: ExperimentState) -> None:
+        if self._plan_due and all(map(state.budget.priced, state.benchmarks)):
             self._plan_due = False
-            self._write(_plan(progress_of(referee, with_interval=False)), keep=True)
+            self._write(_plan(progress_of(state, with_interval=False)), keep=True)
         if (started := time.monotonic()) >= self._due:
-            self._write(_status(progress_of(referee)))
+            self._write(_status(progress_of(state)))
             now = time.monotonic()
             self._due = now + max(self._pause, (now - started) / _OUR_SHARE)
 

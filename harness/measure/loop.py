@@ -23,7 +23,7 @@ def measure(
     on_run: Callable[[Run], None] = lambda run: None,
     on_replication: Callable[[], None] = lambda: None,
 ) -> None:
-    """Run until the referee has enough.
+    """Run until the state has enough.
 
     Replications count in their planned order, not as they finish: the quick ones finish first.
     """
@@ -41,5 +41,5 @@ def measure(
         for run in pending:
             on_run(run)
             runs.append(run)
-        schedule.referee.add(runs)
+        schedule.state.add(runs)
         on_replication()

@@ -9,11 +9,11 @@ from typing import Any
 
 from harness.errors import UsageError
 from harness.masking import Secrets
-from harness.measure import hidden_failures, parsed, printed, same_output
-from harness.measure.commands import Recipe
-from harness.measure.git import without_repository_variables
-from harness.measure.launch import Launch, tail
-from harness.measure.novelty import absent_benchmarks
+from harness.measure.builds.git import without_repository_variables
+from harness.measure.checks.absent import absent_benchmarks
+from harness.measure.invocation import Invocation
+from harness.measure.launcher.client import Launch, tail
+from harness.measure.output import hidden_failures, parsed, printed, same_output
 from harness.measure.schedule import Replication, Slot
 from harness.measure.steps import Place
 from harness.measure.timer import Timer, Timing
@@ -47,12 +47,12 @@ class Runner:
         self._metrics = workload.printed_metrics
         self._space = Workspace(workload, commits, environment, stack, announce)
         self._space.build()
-        self.programs = self._space.inspector.by_variant(scripts_only=False)
-        self.scripts = self._space.inspector.by_variant(scripts_only=True)
+        self.programs = self._space.digests.by_variant(scripts_only=False)
+        self.scripts = self._space.digests.by_variant(scripts_only=True)
         self.facts: dict[str, object] = {}
         self._space.set_up()
         self._timer = Timer(self._space, stack)
-        self._untried = set(self._space.recipes)
+        self._untried = set(self._space.invocations)
         self._suspicions: set[str] = set()
 
     @property
@@ -70,11 +70,13 @@ class Runner:
             return
         runs = [self._run(slot) for slot in replication]
         reference_run = runs[replication.index(reference)]
-        expected = self._recipe(reference).launch.stdout
+        expected = self._invocation(reference).launch.stdout
         for slot, run in zip(replication, runs, strict=True):
             problem = ""
             if slot.variant != baseline and run.status == reference_run.status == "ok":
-                problem = same_output.difference(check, expected, self._recipe(slot).launch.stdout)
+                problem = same_output.difference(
+                    check, expected, self._invocation(slot).launch.stdout
+                )
             elif slot == reference and run.status == "ok" and not Path(expected).stat().st_size:
                 run = replace(run, message=_SILENT)
             yield (
@@ -83,28 +85,30 @@ class Runner:
                 else run
             )
 
-    def _recipe(self, slot: Slot) -> Recipe:
-        return self._space.recipes[slot.benchmark, slot.variant, slot.build]
+    def _invocation(self, slot: Slot) -> Invocation:
+        return self._space.invocations[slot.benchmark, slot.variant, slot.build]
 
     def _run(self, slot: Slot) -> Run:
-        recipe = self._recipe(slot)
-        launch = recipe.launch_for(slot)
-        if failure := recipe.site.failure or self._around("prepare", recipe, slot, launch):
+        invocation = self._invocation(slot)
+        launch = invocation.launch_for(slot)
+        if failure := invocation.built.failure or self._around("prepare", invocation, slot, launch):
             return slot.to_run(
                 status="failed", exit_code=None, message=self._secrets.scrub(failure)
             )
-        files = self._result_files(recipe, slot, launch)
+        files = self._result_files(invocation, slot, launch)
         before = {name: _stamp(path) for name, path in files.items()}
         first = (key := (slot.benchmark, slot.variant, slot.build)) in self._untried
         record = self._space.scratch / "stages"
         probe = hidden_failures.recording_stages(launch, record) if first and slot.warmup else None
-        timing = self._timer.run(recipe, probe or launch, first=first)
+        timing = self._timer.run(invocation, probe or launch, first=first)
         outcome = self._outcome(timing, launch, record if probe else None)
-        if "status" not in outcome and (self._metrics or recipe.job.parse):
-            outcome |= self._figures(recipe, launch, files, before, outcome["metrics"])
-        if (failure := self._around("conclude", recipe, slot, launch)) and "status" not in outcome:
+        if "status" not in outcome and (self._metrics or invocation.job.parse):
+            outcome |= self._figures(invocation, launch, files, before, outcome["metrics"])
+        if (
+            failure := self._around("conclude", invocation, slot, launch)
+        ) and "status" not in outcome:
             outcome |= {"status": "failed", "message": failure}
-        if timing.waited_for_a_server or (first and self._is_suspect(recipe, timing, outcome)):
+        if timing.waited_for_a_server or (first and self._is_suspect(invocation, timing, outcome)):
             return self._run(slot)
         self._untried.discard(key)
         if not self._untried:
@@ -112,18 +116,20 @@ class Runner:
         outcome["message"] = self._secrets.scrub(outcome["message"])
         return slot.to_run(exit_code=timing.exit.exit_code, elapsed=timing.elapsed, **outcome)
 
-    def _is_suspect(self, recipe: Recipe, timing: Timing, outcome: dict[str, Any]) -> bool:
+    def _is_suspect(self, invocation: Invocation, timing: Timing, outcome: dict[str, Any]) -> bool:
         """Did it run other code than its own? Editors open files too, so it gets a second try."""
         space, seen = self._space, timing.accesses
         seen.opened |= {
             path
-            for name in (recipe.setup, recipe.server)
+            for name in (invocation.setup, invocation.server)
             for path in space.server_accesses.get(name, seen).opened
         }
-        fault = space.overwrites.fault((recipe.site.identity, recipe.setup), seen)
+        fault = space.overwrites.fault((invocation.built.identity, invocation.setup), seen)
         if not fault and space.revisions:
-            compared = "status" not in outcome and self._only_revisions_differ(recipe.job.benchmark)
-            fault = space.revisions.fault(recipe, seen, must_use_checkout=compared)
+            compared = "status" not in outcome and self._only_revisions_differ(
+                invocation.job.benchmark
+            )
+            fault = space.revisions.fault(invocation, seen, must_use_checkout=compared)
         if fault and fault in self._suspicions:
             raise UsageError(fault)
         self._suspicions.add(fault)
@@ -133,9 +139,11 @@ class Runner:
         jobs = [job for job in self._workload.jobs if job.benchmark == benchmark]
         return len(jobs) > 1 and len({repr((job.command, job.env, job.cwd)) for job in jobs}) == 1
 
-    def _around(self, kind: str, recipe: Recipe, slot: Slot, launch: Launch) -> str:
-        place = Place(slot.variant, recipe.setup, recipe.values_for(slot), launch.env, launch.cwd)
-        return self._space.steps.run(kind, recipe.job.steps[kind], place)
+    def _around(self, kind: str, invocation: Invocation, slot: Slot, launch: Launch) -> str:
+        place = Place(
+            slot.variant, invocation.setup, invocation.values_for(slot), launch.env, launch.cwd
+        )
+        return self._space.steps.run(kind, invocation.job.steps[kind], place)
 
     def _outcome(self, timing: Timing, launch: Launch, stages: Path | None) -> dict[str, Any]:
         done, ignored = timing.exit, self._workload.spec.ignore_failure
@@ -156,20 +164,22 @@ class Runner:
             return {"status": "failed", "message": failure}
         return {"metrics": timing.metrics, "message": LEFTOVERS * done.leftovers}
 
-    def _result_files(self, recipe: Recipe, slot: Slot, launch: Launch) -> dict[str | None, Path]:
+    def _result_files(
+        self, invocation: Invocation, slot: Slot, launch: Launch
+    ) -> dict[str | None, Path]:
         """By metric, and under None for `parse`: the files that figures are read from."""
-        job = recipe.job
+        job = invocation.job
         names: dict[str | None, str] = {k: m.file for k, m in self._metrics.items() if m.file}
         if job.parse and (job.parse.file or job.mentions("result")):
             names[None] = job.parse.file or "{result}"
         if names:  # Some tools refuse to overwrite their last result.
-            Path(recipe.values["result"]).unlink(missing_ok=True)
-        values = {**job.params, **recipe.values_for(slot)}
+            Path(invocation.values["result"]).unlink(missing_ok=True)
+        values = {**job.params, **invocation.values_for(slot)}
         return {key: Path(launch.cwd, fill(name, values)) for key, name in names.items()}
 
     def _figures(
         self,
-        recipe: Recipe,
+        invocation: Invocation,
         launch: Launch,
         files: dict[str | None, Path],
         before: dict[str | None, object],
@@ -190,7 +200,7 @@ class Runner:
                 except UsageError as error:
                     raise UsageError(f"{name}: {error}") from error
                 found["metrics"][name], found["units"][name] = figure
-            if recipe.job.parse:
+            if invocation.job.parse:
                 label = "its result file" if None in files else "its output"
                 statistic = self._workload.design.decision.statistic_or("")
                 readings = parsed.read_results(

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
 
-from harness.analysis.referee import Referee
 from harness.model import Run
+from harness.stopping.experiment import ExperimentState
 
 _TURN = 16  # Replications in a row for one benchmark: neighbours in time forecast each other.
 
@@ -39,13 +39,13 @@ def derive_seed(*parts: object) -> int:
 
 
 class Schedule:
-    """Hands out replications while the referee wants them. Several may be under way at once."""
+    """Hands out replications while the state wants them. Several may be under way at once."""
 
-    def __init__(self, referee: Referee, past: Sequence[Run] = ()) -> None:
-        self.referee = referee
-        self._design = design = referee.design
+    def __init__(self, state: ExperimentState, past: Sequence[Run] = ()) -> None:
+        self.state = state
+        self._design = design = state.design
         self._queue = deque(design.benchmarks)
-        self._issued = {name: Counter(each.counts) for name, each in referee.standings.items()}
+        self._issued = {name: Counter(each.counts) for name, each in state.benchmarks.items()}
         self._warm_ups_left = dict.fromkeys(design.benchmarks, design.warmup)
         self._last_warm_up = dict.fromkeys(design.benchmarks, 0)
         for run in past:
@@ -67,11 +67,11 @@ class Schedule:
     def wants(self, replication: Replication) -> bool:
         """False for one that was started ahead, if the answer has come in since."""
         slot = replication[0]
-        variants, limit = self.referee.standings[slot.benchmark].horizon(self.referee.family)
+        variants, limit = self.state.benchmarks[slot.benchmark].horizon(self.state.family)
         return slot.replication < limit and any(each.variant in variants for each in replication)
 
     def _next_of(self, benchmark: str) -> Replication | None:
-        variants, limit = self.referee.standings[benchmark].horizon(self.referee.family)
+        variants, limit = self.state.benchmarks[benchmark].horizon(self.state.family)
         issued = self._issued[benchmark]
         index = max(issued.values(), default=0)
         left = [limit - (index if self._design.paired else issued[name]) for name in variants]
@@ -104,7 +104,7 @@ class Schedule:
         self, benchmark: str, index: int, order: Sequence[str], seed: int, first: int = 0
     ) -> Replication:
         kinds = [(seed, index < 0)]
-        if index >= 0 and self.referee.standings[benchmark].needs_lead_ins:
+        if index >= 0 and self.state.benchmarks[benchmark].needs_lead_ins:
             # On inputs of their own, so that they leave no answer in a cache. Their number is
             # drawn, or a stall in every tenth call could always fall on one of them.
             lead_ins = range(1 + derive_seed(seed, "lead-ins") % 2)

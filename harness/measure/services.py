@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from harness.measure import processes
-from harness.measure.launch import Launcher, tail
+from harness.measure.launcher.client import Launcher, tail
 
 _SECONDS_TO_END = 2.0  # Enough to flush a file, and no long wait for one that ignores the signal.
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
-from harness.measure.launch import Launch, Launcher, tail
+from harness.measure.launcher.client import Launch, Launcher, tail
 from harness.measure.services import Service
 from harness.spec.fields import Command
 from harness.spec.template import fill_words

@@ -4,9 +4,9 @@ import time
 from contextlib import ExitStack
 from dataclasses import dataclass
 
-from harness.measure.commands import Recipe
-from harness.measure.file_watch import Accesses
-from harness.measure.launch import Exit, Launch, Launcher
+from harness.measure.checks.file_watch import Accesses
+from harness.measure.invocation import Invocation
+from harness.measure.launcher.client import Exit, Launch, Launcher
 from harness.measure.services import Service
 from harness.measure.usage import Usage
 from harness.measure.workspace import Workspace
@@ -33,10 +33,10 @@ class Timer:
         self._launcher = Launcher(space.environment, space.scratch, timed=True)
         stack.callback(self._launcher.close)
 
-    def run(self, recipe: Recipe, launch: Launch, *, first: bool) -> Timing:
-        """A recipe's `first` run is watched more closely."""
+    def run(self, invocation: Invocation, launch: Launch, *, first: bool) -> Timing:
+        """A invocation's `first` run is watched more closely."""
         services, files = self._space.steps.services, self._space.files
-        own = [services[name] for name in (recipe.setup, recipe.server) if name in services]
+        own = [services[name] for name in (invocation.setup, invocation.server) if name in services]
         others = [each for each in services.values() if each not in own]
         for service in services.values():
             service.pause()  # Its own too, so that every run finds its server just woken.

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 
 from harness.measure import processes
-from harness.measure.launch import Exit
+from harness.measure.launcher.client import Exit
 
 # Seconds between looks, and the share of a core that they may take: closely where memory or CPU
 # time decides, and else so seldom that no timing feels it.

@@ -10,13 +10,13 @@ from itertools import groupby
 from pathlib import Path
 
 from harness.errors import UsageError
-from harness.measure.builds import Builds, Site
-from harness.measure.cache import folder_name
-from harness.measure.commands import Recipe, recipe_for, shell_for
-from harness.measure.file_watch import Accesses, FileWatch, tree
-from harness.measure.programs import Inspector, words_of
-from harness.measure.provenance import Overwrites, Revisions
-from harness.measure.python_paths import import_variables
+from harness.measure.builds.builder import Build, Builder
+from harness.measure.builds.cache import folder_name
+from harness.measure.builds.python_paths import import_variables
+from harness.measure.checks.file_watch import Accesses, FileWatch, tree
+from harness.measure.checks.programs import ProgramDigests, words_of
+from harness.measure.checks.provenance import Overwrites, Revisions
+from harness.measure.invocation import Invocation, invocation_for, shell_for
 from harness.measure.services import free_port
 from harness.measure.steps import READY_SECONDS, Steps
 from harness.model import Caveat
@@ -48,7 +48,7 @@ class Workspace:
         self.files = FileWatch()
         stack.callback(self.files.close)
         self.overwrites = Overwrites(self.files)
-        self.builds = Builds(
+        self.builder = Builder(
             workload,
             commits,
             self.steps,
@@ -58,14 +58,14 @@ class Workspace:
             self.overwrites.noting,
         )
         self.revisions: Revisions | None = None
-        self.recipes: dict[Key, Recipe] = {}
+        self.invocations: dict[Key, Invocation] = {}
         self.caveats: list[Caveat] = []
-        self.inspector = Inspector()
+        self.digests = ProgramDigests()
         self.server_accesses: dict[str, Accesses] = {}  # What each service opened as it started.
         self._imports: dict[tuple[Path, str], dict[str, str]] = {}
         self._ports: dict[str, int] = {}
         self._setups: dict[str, str] = {}
-        self._cleanups: dict[str, list[Recipe]] = {}  # By what their setup did.
+        self._cleanups: dict[str, list[Invocation]] = {}  # By what their setup did.
 
     def build(self) -> None:
         jobs = self.workload.jobs
@@ -81,79 +81,89 @@ class Workspace:
             shell = shell_for(alike, self.workload.spec.shell)
             for index in range(self.workload.design.builds):
                 for job in alike:
-                    recipe = self._recipe(job, self.builds.site(job, index), shell)
-                    self.recipes[job.benchmark, job.variant, index] = recipe
-                    self.inspector.note(recipe)
-        self.inspector.refuse_overwrites("build")
+                    invocation = self._invocation(job, self.builder.of(job, index), shell)
+                    self.invocations[job.benchmark, job.variant, index] = invocation
+                    self.digests.note(invocation)
+        self.digests.refuse_overwrites("build")
         self._refuse_losses()
-        self.caveats += self.inspector.twins()
-        if names := list(self.builds.reused):
+        self.caveats += self.digests.twins()
+        if names := list(self.builder.reused):
             message = f"The build of {some(names)} is an earlier one, from the cache (--no-cache)."
             self.caveats.append(Caveat("reused", message))
-        if any(recipe.site.root for recipe in self.recipes.values()):
-            tree_root, folder = self.builds.repository.root, self.workload.folder
+        if any(invocation.built.root for invocation in self.invocations.values()):
+            tree_root, folder = self.builder.repository.root, self.workload.folder
             self.revisions = Revisions(self.files, tree_root, folder, self.environment)
-            for recipe in self.recipes.values():
-                self.revisions.add(recipe)
+            for invocation in self.invocations.values():
+                self.revisions.add(invocation)
 
     def set_up(self) -> None:
         self._stack.callback(self._tear_down)
         failures: dict[str, str] = {}
-        for key, recipe in self.recipes.items():
-            job, site = recipe.job, recipe.site
-            if site.failure:
+        for key, invocation in self.invocations.items():
+            job, built = invocation.job, invocation.built
+            if built.failure:
                 continue
             steps = [
-                fill_words(s, recipe.values) for k in ("setup", "cleanup") for s in job.steps[k]
+                fill_words(s, invocation.values) for k in ("setup", "cleanup") for s in job.steps[k]
             ]
-            env = recipe.place("").env
-            setup = repr((steps, site.folder, env)) if steps else job.variant
-            server = job.serve and repr((job.variant, fill_words(job.serve, recipe.values), env))
-            recipe = replace(recipe, setup=setup, server=server or "")
-            if (name := repr((job.variant, steps, site.folder))) not in failures:
-                failures[name] = self._set_up(recipe) if steps else ""
+            env = invocation.place("").env
+            setup = repr((steps, built.folder, env)) if steps else job.variant
+            server = job.serve and repr(
+                (job.variant, fill_words(job.serve, invocation.values), env)
+            )
+            invocation = replace(invocation, setup=setup, server=server or "")
+            if (name := repr((job.variant, steps, built.folder))) not in failures:
+                failures[name] = self._set_up(invocation) if steps else ""
                 self._setups[name] = setup
-            recipe = replace(recipe, setup=self._setups[name])
-            self.inspector.note(recipe)
+            invocation = replace(invocation, setup=self._setups[name])
+            self.digests.note(invocation)
             if (started := repr((name, server))) not in failures:
-                failures[started] = failures[name] or self._serve(recipe)
-            self.recipes[key] = replace(recipe, site=replace(site, failure=failures[started]))
+                failures[started] = failures[name] or self._serve(invocation)
+            self.invocations[key] = replace(
+                invocation, built=replace(built, failure=failures[started])
+            )
         # One that had no setup may well run what another's made.
         if all(job.steps["setup"] for job in self.workload.jobs):
-            self.inspector.refuse_overwrites("setup")
+            self.digests.refuse_overwrites("setup")
 
-    def _set_up(self, recipe: Recipe) -> str:
-        self.steps.announce(f"setting up {recipe.job.variant}")
-        job, alike = recipe.job, self._cleanups.setdefault(recipe.setup, [])
-        with self.overwrites.noting(job, "setup", recipe.setup):
-            failure = self.steps.run("setup", job.steps["setup"], recipe.place(recipe.setup))
+    def _set_up(self, invocation: Invocation) -> str:
+        self.steps.announce(f"setting up {invocation.job.variant}")
+        job, alike = invocation.job, self._cleanups.setdefault(invocation.setup, [])
+        with self.overwrites.noting(job, "setup", invocation.setup):
+            failure = self.steps.run(
+                "setup", job.steps["setup"], invocation.place(invocation.setup)
+            )
             if failure and alike:
                 # In hyperfine, a setup such as `mkdir d` never meets what the same one has left.
                 self._clean_up([alike.pop()])
-                failure = self.steps.run("setup", job.steps["setup"], recipe.place(recipe.setup))
-        shared = recipe.setup in self.server_accesses
-        alike.append(recipe)
-        self.server_accesses[recipe.setup] = Accesses()
-        if service := self.steps.services.get(recipe.setup):
+                failure = self.steps.run(
+                    "setup", job.steps["setup"], invocation.place(invocation.setup)
+                )
+        shared = invocation.setup in self.server_accesses
+        alike.append(invocation)
+        self.server_accesses[invocation.setup] = Accesses()
+        if service := self.steps.services.get(invocation.setup):
             service.shared = shared
-            self.server_accesses[recipe.setup] = self.overwrites.latest
+            self.server_accesses[invocation.setup] = self.overwrites.latest
         return failure
 
-    def _serve(self, recipe: Recipe) -> str:
-        job, server = recipe.job, None
+    def _serve(self, invocation: Invocation) -> str:
+        job, server = invocation.job, None
         if not (job.serve or job.steps["ready"]):
             return ""
         self.files.take()
-        place = replace(recipe.place(recipe.server), folder=recipe.launch.cwd)
+        place = replace(invocation.place(invocation.server), folder=invocation.launch.cwd)
         if job.serve:
             self.steps.announce(f"starting the server of {job.variant}")
-            server = self.steps.services.get(recipe.server) or self.steps.serve(job.serve, place)
+            server = self.steps.services.get(invocation.server) or self.steps.serve(
+                job.serve, place
+            )
         told = any("port" in placeholders(each) for each in (job.serve or "", *job.env.values()))
-        port = recipe.values["port"] if told else None
+        port = invocation.values["port"] if told else None
         seconds = max(READY_SECONDS, job.timeout or 0)
-        place = replace(place, owner=recipe.setup)
+        place = replace(place, owner=invocation.setup)
         failure = self.steps.await_ready(job.steps["ready"], place, server, port, seconds)
-        self.server_accesses.setdefault(recipe.server, self.files.take())
+        self.server_accesses.setdefault(invocation.server, self.files.take())
         return failure
 
     def _tear_down(self) -> None:
@@ -162,7 +172,7 @@ class Workspace:
         for alike in reversed(self._cleanups.values()):
             self._clean_up(alike)
 
-    def _clean_up(self, alike: list[Recipe]) -> None:
+    def _clean_up(self, alike: list[Invocation]) -> None:
         """The same cleanup again may well find nothing left to do."""
         failures = [
             self.steps.run("cleanup", each.job.steps["cleanup"], each.place(each.setup))
@@ -174,42 +184,46 @@ class Workspace:
 
     def _refuse_losses(self) -> None:
         written = {
-            each.launch.stdout for each in self.recipes.values() if each.job.output not in SINKS
+            each.launch.stdout for each in self.invocations.values() if each.job.output not in SINKS
         }
         if not written:
             return
         inputs = [Path(self.workload.source.name)]
-        for recipe in self.recipes.values():
-            inputs.append(Path(recipe.launch.stdin))
-            inputs += (Path(recipe.launch.cwd, name) for name in files_read(words_of(recipe)))
+        for invocation in self.invocations.values():
+            inputs.append(Path(invocation.launch.stdin))
+            inputs += (
+                Path(invocation.launch.cwd, name) for name in files_read(words_of(invocation))
+            )
         for target in written:
             if loss := loss_by_writing(Path(target), inputs):
                 raise UsageError(f"output: {os.path.relpath(target)}: {loss}")
 
-    def _recipe(self, job: Job, site: Site, shell: list[str]) -> Recipe:
+    def _invocation(self, job: Job, built: Build, shell: list[str]) -> Invocation:
         spec, own = self.workload.spec, self.scratch / folder_name(job.variant)
-        values = self.builds.values(job, site) | {"result": f"{own}.result.json"}
+        values = self.builder.values(job, built) | {"result": f"{own}.result.json"}
         if "port" in placeholders(repr(job)):
-            server = repr((job.variant, job.serve, dict(job.env), site.build))
+            server = repr((job.variant, job.serve, dict(job.env), built.output))
             if server not in self._ports:
                 self._ports[server] = free_port(self._ports.values())
             values["port"] = str(self._ports[server])
         reads = spec.check or job.parse or self.workload.printed_metrics
         stdout = f"{own}.out" if reads else self._pipe() if job.output == "pipe" else os.devnull
-        recipe = recipe_for(job, site, values, shell, (stdout, f"{own}.err"), self.environment)
-        if not site.root:
-            return recipe
-        scripts = [w for w in words_of(recipe) if w.endswith(".py")]
-        if (key := (site.root, repr(scripts))) not in self._imports:
-            working_tree = self.builds.repository.root
+        invocation = invocation_for(
+            job, built, values, shell, (stdout, f"{own}.err"), self.environment
+        )
+        if not built.root:
+            return invocation
+        scripts = [w for w in words_of(invocation) if w.endswith(".py")]
+        if (key := (built.root, repr(scripts))) not in self._imports:
+            working_tree = self.builder.repository.root
             self._imports[key] = import_variables(
-                site.root, working_tree, scripts, self.environment
+                built.root, working_tree, scripts, self.environment
             )
-        ours, env = self._imports[key], dict(recipe.launch.env)
+        ours, env = self._imports[key], dict(invocation.launch.env)
         if "PYTHONPATH" in env and "PYTHONPATH" in ours:
             env["PYTHONPATH"] += os.pathsep + ours["PYTHONPATH"]
         env = ours | env
-        return replace(recipe, launch=replace(recipe.launch, env=env))
+        return replace(invocation, launch=replace(invocation.launch, env=env))
 
     def _pipe(self) -> str:
         """A pipe that is read and thrown away, for programs that slack when they see /dev/null."""

@@ -6,8 +6,14 @@ from pathlib import Path
 
 from harness.errors import UsageError
 from harness.files import read_bytes
-from harness.readers import (
-    column,
+from harness.readers.json_document import Found, documents
+from harness.readers.options import AUTOMATIC, TableOptions
+from harness.readers.source import Origin, Source, with_better
+from harness.readers.table import column
+from harness.readers.table import samples as table_samples
+from harness.readers.table.parser import parse_table
+from harness.readers.text import line_at, source_name, to_text
+from harness.readers.tools import (
     criterion,
     go,
     go_lines,
@@ -16,13 +22,7 @@ from harness.readers import (
     jmh,
     pyperf,
     pytest_benchmark,
-    table_samples,
 )
-from harness.readers.json_document import Found, documents
-from harness.readers.options import AUTOMATIC, TableOptions
-from harness.readers.source import Origin, Source, with_better
-from harness.readers.table import parse_table
-from harness.readers.text import line_at, source_name, to_text
 
 _JSON_READERS = (
     (hyperfine.recognises, hyperfine.read),

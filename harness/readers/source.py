@@ -80,7 +80,7 @@ def summarised(sample: Sample, n: int) -> Sample:
     """Turns a sample that holds a mean and a standard deviation into a summary of n values."""
     if n == 1:
         return replace(sample, values=sample.values[:1])
-    from harness.stats.means import Moments  # Brings in SciPy, which raw values do not need.
+    from harness.stats.classical.means import Moments
 
     mean, sd = sample.values
     return replace(sample, values=np.empty(0), summary=Moments(n, float(mean), float(sd)))

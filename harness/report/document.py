@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from itertools import compress
 from typing import Literal
 
-from harness.report.chart import Chart
+from harness.report.charts.model import Chart
 
 Tone = Literal["plain", "good", "bad", "unsure", "muted"]
 

@@ -1,4 +1,4 @@
-"""Settings that are each valid, and cannot go together."""
+"""RunSettings that are each valid, and cannot go together."""
 
 import re
 from collections import defaultdict
@@ -24,7 +24,7 @@ def _check_combinations(spec: Spec, jobs: list[Job], source: SpecSource) -> None
     seeded = all(job.mentions("build", "build") or job.git for job in jobs)
     clashes = {
         "check": spec.check
-        and (spec.design, spec.warmup) == ("unpaired", 0)
+        and (spec.setting("design"), spec.setting("warmup")) == ("unpaired", 0)
         and "unpaired runs share a seed only in the warm-up; set `warmup: 1`",
         "builds": spec.builds > 1 and not seeded and "this needs a `build` that writes to {build}",
         "output": captured

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, PlainValidator, WithJsonSchema
@@ -89,10 +90,12 @@ def from_text(parse: Callable[[str], Any]) -> list[Any]:
     return read_by(lambda value: parse(text(value)), {"type": ["string", "number"]})
 
 
-def setting(key: str, *choices: str) -> list[Any]:
+def setting(key: str) -> Any:
     """For a key of the design, which Python calls read in the same way."""
-    schema = {"enum": list(choices)} if choices else {}
-    return read_by(lambda value: settings.read(key, value), schema)
+    choices = settings.SETTINGS[key].choices
+    return Annotated[
+        Any, *read_by(partial(settings.read, key), {"enum": choices} if choices else {})
+    ]
 
 
 def choice(*choices: str) -> BeforeValidator:

@@ -12,7 +12,7 @@ from typing import Any
 from harness.errors import UsageError, did_you_mean
 from harness.spec import template
 from harness.spec.fields import Command
-from harness.spec.schema import Benchmark, Parse, Settings, Spec, Variant
+from harness.spec.schema import Benchmark, Parse, RunSettings, Spec, Variant
 from harness.spec.source import SpecSource, Where
 
 MAX_JOBS = 20_000
@@ -94,7 +94,7 @@ def _points(axes: Mapping[str, tuple[str, ...]]) -> Iterator[dict[str, str]]:
     return (dict(zip(axes, values, strict=True)) for values in product(*axes.values()))
 
 
-def _crossed(name: str, settings: Settings, axes: Any, where: Where) -> Iterator[_Entry]:
+def _crossed(name: str, settings: RunSettings, axes: Any, where: Where) -> Iterator[_Entry]:
     for point in _points(axes):
         label = ",".join(f"{key}={value}" for key, value in point.items())
         full = template.fill(name, point)
@@ -114,10 +114,10 @@ def _variants(spec: Spec, source: SpecSource) -> list[_Entry]:
         )
     ]
     names = _unique(found, "variants", source)
-    if spec.baseline is not None and spec.baseline not in names:
-        problem = f"there is no variant '{spec.baseline}'; {did_you_mean(spec.baseline, names)}"
+    if (baseline := spec.setting("baseline")) is not None and baseline not in names:
+        problem = f"there is no variant '{baseline}'; {did_you_mean(baseline, names)}"
         raise source.error(("baseline",), problem)
-    return sorted(found, key=lambda entry: entry.name != spec.baseline)
+    return sorted(found, key=lambda entry: entry.name != baseline)
 
 
 def _benchmarks(spec: Spec, source: SpecSource) -> list[_Entry]:

@@ -1,11 +1,13 @@
 """Every key of a spec; docs/spec.md explains them."""
 
-from typing import Annotated, Any, Literal, get_args
+# ruff: noqa: RUF012 (pydantic copies a default for each instance)
+from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, create_model, model_validator
 
 from harness.errors import UsageError, did_you_mean
-from harness.model import Alternative, Direction, FailOn, Method
+from harness.model import Direction
+from harness.settings import SETTINGS
 from harness.spec import fields as f
 
 _PARSERS = (
@@ -26,7 +28,7 @@ class Section(BaseModel):
         return {k: v for k, v in data.items() if v not in ("", None) or k not in cls.model_fields}
 
 
-class Settings(Section):
+class RunSettings(Section):
     """How a run starts. A variant's settings beat a benchmark's, which beat the top level's."""
 
     command: f.OneCommand | None = None
@@ -46,7 +48,7 @@ class Settings(Section):
     ready: f.Steps = ()
 
 
-class Variant(Settings):
+class Variant(RunSettings):
     git: f.Text | None = None
 
 
@@ -73,7 +75,7 @@ ParseForm = Annotated[
 ]
 
 
-class Benchmark(Settings):
+class Benchmark(RunSettings):
     margin: f.Percentage | None = None
     matrix: dict[str, f.Texts] = {}
     parse: ParseForm = None
@@ -119,15 +121,21 @@ def _names_only(value: Any) -> Any:
 _Metrics = dict[str, Annotated[MetricSource, _short_form("regex", MetricSource)]]
 
 
-class Spec(Settings):
+if TYPE_CHECKING:
+    _WithDesign = RunSettings
+else:
+    _WithDesign = create_model(
+        "Design", __base__=RunSettings, **{key: (f.setting(key), None) for key in SETTINGS}
+    )
+
+
+class Spec(_WithDesign):
     """An experiment for harness: the variants, their workloads, and how to decide."""
 
     name: f.Text | None = None
     description: f.Text | None = None
     variants: dict[str, Annotated[Variant, _short_form("command", Variant)]] = {}
-    baseline: f.Text | None = None
     sweep: dict[str, f.Texts] = {}
-    rank: Annotated[bool | None, *f.setting("rank")] = None
     benchmarks: dict[str, Annotated[Benchmark, _short_form("command", Benchmark)]] = {}
     matrix: dict[str, f.Texts] = {}
     only: f.Texts = ()
@@ -144,22 +152,10 @@ class Spec(Settings):
         OutputCheck | None,
         BeforeValidator(_check_form, json_schema_input_type=OutputCheck | Literal["same-output"]),
     ] = None
-    replications: Annotated[int | None, *f.setting("replications")] = None
-    min_replications: Annotated[int | None, *f.setting("min_replications")] = None
-    max_replications: Annotated[int | None, *f.setting("max_replications")] = None
-    budget: Annotated[float | None, *f.setting("budget")] = None
-    precision: Annotated[float | None, *f.setting("precision")] = None
-    warmup: Annotated[int | None, *f.setting("warmup")] = None
-    design: Annotated[str | None, *f.setting("design", "paired", "unpaired")] = None
-    seed: Annotated[int | None, *f.setting("seed")] = None
-    margin: Annotated[float | None, *f.setting("margin")] = None
-    confidence: Annotated[float | None, *f.setting("confidence")] = None
-    alternative: Annotated[str | None, *f.setting("alternative", *get_args(Alternative))] = None
-    statistic: Annotated[str | None, *f.setting("statistic")] = None
-    method: Annotated[str | None, *f.setting("method", *get_args(Method))] = None
-    fail_on: Annotated[str | None, *f.setting("fail_on", *get_args(FailOn))] = None
-    allow_missing: Annotated[tuple[str, ...] | None, *f.setting("allow_missing")] = None
-    accept: Annotated[dict[str, float | None] | None, *f.setting("accept")] = None
+
+    def setting(self, key: str) -> Any:
+        """The value of a key in `SETTINGS`, or None where the spec leaves it out."""
+        return getattr(self, key)
 
 
 SECTIONS: dict[str, type[Section]] = {

@@ -103,7 +103,7 @@ def _design(spec: Spec, jobs: list[Job], source: SpecSource) -> Design:
         prebuilt=any(job.steps["build"] or job.steps["setup"] for job in jobs),
         ranked=bool(spec.sweep),
     )
-    chosen = {key: value for key in settings.KEYS if (value := getattr(spec, key)) is not None}
+    chosen = {key: value for key in settings.SETTINGS if (value := spec.setting(key)) is not None}
     try:
         design = settings.applied(design, chosen)
         if not parsed and not spec.only:  # Or else the names are not all known yet.

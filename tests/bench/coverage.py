@@ -14,10 +14,10 @@ from collections import defaultdict
 import numpy as np
 from scipy import stats
 
-from harness.analysis.describe import describe
-from harness.analysis.describe_request import METHODS, NEXT, Request, quantile_of
+from harness.commands.describe.description import describe
+from harness.commands.describe.request import METHODS, NEXT, Request, quantile_of
 from harness.model import Metric, Sample
-from harness.stats.summaries import summarise
+from harness.stats.classical.summaries import summarise
 
 SHAPES = {
     "normal": stats.norm(10, 1),

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.measure.launch import Launch, Launcher
+from harness.measure.launcher.client import Launch, Launcher
 from tests.workbench import PRINTED, alive, figures, lines_in, script, spec, stored
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")

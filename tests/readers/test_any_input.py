@@ -15,7 +15,7 @@ from harness import files
 from harness.errors import UsageError
 from harness.readers.detect import parse
 from harness.readers.options import AUTOMATIC, TableOptions
-from tests.readers import tool_outputs as made
+from tests.readers.tools import tool_outputs as made
 
 CELLS = st.sampled_from(
     [

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from harness import UsageError
-from harness.api.specs import Given
 from harness.spec import template
+from harness.spec.input import SpecInput
 from harness.spec.schema import Spec
 from harness.spec.source import parse_spec
 from harness.spec.workload import check_spec
@@ -96,7 +96,7 @@ def test_levels_merge_and_anchors_work():
 
 def test_an_option_overrides_every_level():
     spec = {"variants": {"a": {"command": "x", "timeout": 9}}, "metrics": {"cpu": {"margin": "9%"}}}
-    found = Given.of([spec]).workload({"timeout": "1s", "margin": 0.05})
+    found = SpecInput.of([spec]).workload({"timeout": "1s", "margin": 0.05})
     assert found.jobs[0].timeout == 1
     assert {metric.margin for metric in found.design.metrics} == {None}
     assert found.design.decision.margin == 0.05
@@ -105,7 +105,7 @@ def test_an_option_overrides_every_level():
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_spec_as_editors_save_it(encoding):
     Path("spec.yaml").write_bytes("---\r\nvariants:  \r\n\r\n  café: x  # why\r\n".encode(encoding))
-    (job,) = Given.of(["spec.yaml"]).workload({}).jobs
+    (job,) = SpecInput.of(["spec.yaml"]).workload({}).jobs
     assert (job.variant, job.command) == ("café", "x")
 
 
@@ -164,7 +164,7 @@ def test_any_spec_is_taken_or_refused_clearly(keys):
 
 @pytest.mark.parametrize("path", sorted((ROOT / "configs").glob("*.yaml")), ids=lambda p: p.name)
 def test_every_example_is_a_valid_spec(path):
-    assert len(Given.of([path]).workload({}).design.variants) >= 2
+    assert len(SpecInput.of([path]).workload({}).design.variants) >= 2
 
 
 def test_init_writes_a_spec_that_runs_and_overwrites_nothing(cli):

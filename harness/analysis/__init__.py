@@ -1,1 +1,0 @@
-"""From runs and samples to comparisons and verdicts."""

@@ -1,1 +1,0 @@
-"""Trends over many nights: reading them, finding their changes, and raising regressions."""

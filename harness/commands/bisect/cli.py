@@ -1,0 +1,37 @@
+"""Find the commit that brought a slowdown. Your checkout is left alone.
+
+It confirms that the two ends differ, halves the range with paired comparisons, skips commits
+that do not build, and confirms the culprit against its parent. The same command again resumes.
+"""
+
+import argparse
+
+import harness
+from harness.cli import measuring, options, output
+
+EXAMPLES = """\
+examples:
+  harness bisect --good v1.0 --bad main spec.yaml
+  harness bisect --good HEAD~50 --build make ./bench
+"""
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("targets", nargs="+", metavar="SPEC|CMD", help="a YAML spec, or a command")
+    parser.add_argument("--good", required=True, metavar="REV", help="a revision from before")
+    parser.add_argument("--bad", metavar="REV", help="a revision with the slowdown (HEAD)")
+    group = parser.add_argument_group("measuring, for each step")
+    measuring.add_building(group)
+    measuring.add_planning(parser, group)
+    options.add_decision(parser)
+    output.add_reports(parser, left_out=["junit", "plots"])
+
+
+def execute(args: argparse.Namespace) -> int:
+    from harness.cli.progress import watching
+
+    output.check_reports(args, inputs=measuring.inputs_of(args.targets, {"build": args.build}))
+    chosen = options.given(args, "good", "bad", "out") | measuring.spec_options(args)
+    with watching(plan=False) as watcher:
+        result = harness.bisect(*args.targets, watcher=watcher, **chosen)
+    return output.emit(result, args)

@@ -1,0 +1,79 @@
+"""The report of `calibrate`."""
+
+from pathlib import Path
+
+from harness.commands.calibrate.calibration import MARGINS, Calibration, Size
+from harness.report.charts.classifiers import confusion_table, roc_chart
+from harness.report.charts.model import Axis, Chart, Guide, Series
+from harness.report.document import Block, Document, Table, Text
+from harness.report.verdict.words import share
+from harness.units import SECONDS, format_duration, format_percent, format_quantity, format_setting
+
+
+def page(found: Calibration, folder: Path, detailed: bool) -> Document:
+    margin = format_setting(found.margin)
+    header = ["slowdown", "called worse", "passed", "undecided", "runs", "time"]
+    area = found.roc_area
+    blocks: list[Block] = [
+        Text(f"With a margin of {margin}, from {found.trials} replayed experiments a row:"),
+        Table(header, list(map(_row, found.sizes)), "rlrrrr"),
+        Text(
+            f"False alarms: {share(found.false_alarms)}. Area under the ROC curve, no change"
+            f" against {margin}: {area.estimate:.3f} ({area.low:.3f} to {area.high:.3f})."
+        ),
+    ]
+    if detailed:
+        blocks += [
+            confusion_table(found.confusion_matrix, ["no change", "slower"]),
+            _detection_chart(found),
+            roc_chart({"estimated change": found.roc}),
+        ]
+    blocks.append(
+        Text(
+            f"One run typically differs from the next by {format_percent(found.noise)}. These"
+            f" figures hold for a machine as noisy as it was over these {found.recorded_runs:,}"
+            f" runs, which are stored in {folder}",
+            "muted",
+        )
+    )
+    return Document("calibration", _headline(found), blocks)
+
+
+def _headline(found: Calibration) -> Text:
+    limits = f"within {format_duration(found.budget)} and {found.max_replications} replications"
+    if (supported := found.supported_margin) is None:
+        widest = format_setting(max(MARGINS[-1], found.margin))
+        return Text(f"This machine cannot resolve even {widest} {limits}.", "bad")
+    enough = supported <= found.margin
+    judged = "is enough for" if enough else "is too coarse for"
+    return Text(
+        f"This machine can resolve {format_setting(supported)} {limits}, which {judged}"
+        f" a margin of {format_setting(found.margin)}.",
+        "good" if enough else "unsure",
+    )
+
+
+def _row(size: Size) -> list[str]:
+    return [
+        format_setting(size.size) if size.size else "none",
+        share(size.detected),
+        format_percent(size.passed),
+        format_percent(size.inconclusive),
+        f"{size.runs:.0f}",
+        format_quantity(size.seconds, SECONDS, 3),
+    ]
+
+
+def _detection_chart(found: Calibration) -> Chart:
+    sizes = [each.size for each in found.sizes]
+    shares = [each.detected for each in found.sizes]
+    middle = [each.estimate for each in shares]
+    low, high = [each.low for each in shares], [each.high for each in shares]
+    return Chart(
+        "Detection rate",
+        "How often each slowdown is called worse. It should be high from the margin's line on.",
+        Axis("planted slowdown", "%"),
+        Axis("called worse", "%", limits=(0, 1)),
+        [Series("band", sizes, middle, low=low, high=high), Series("line", sizes, middle)],
+        [Guide("x", found.margin)],
+    )

@@ -1,0 +1,1 @@
+"""Reading nights from experiments, files and tables."""

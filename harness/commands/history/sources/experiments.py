@@ -1,0 +1,193 @@
+"""A history from stored experiments. Each is boiled down once, and then comes from a cache."""
+
+import hashlib
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from statistics import median
+
+from pydantic import TypeAdapter, ValidationError
+
+import harness
+from harness import store
+from harness.commands.history.dates import label_of, parse_date
+from harness.commands.history.nights import Key, Night, Record
+from harness.commands.history.sources.files import is_wanted
+from harness.commands.history.sources.workers import read_each
+from harness.errors import UsageError
+from harness.files import BISECTION_FILE, EXPERIMENT_FILE, RUNS_FILE, cache_folder, replace_file
+from harness.model import Caveat, Design, Experiment, Metric
+from harness.names import distinct, some
+from harness.tracks import Subject, Track, tracks_of, values_of
+
+
+@dataclass(frozen=True)
+class _Digest:
+    """`figures` holds benchmark, variant, an index into `metrics`, the value and the ratio."""
+
+    stamp: str
+    name: str
+    started: str
+    variants: tuple[str, ...]
+    commits: dict[str, str]
+    commit: str | None
+    pin: str
+    host: str | None
+    failures: int
+    metrics: list[Metric]
+    figures: list[tuple[str, str, int, float, float | None]]
+
+
+_CACHE = TypeAdapter(dict[str, _Digest])
+
+
+def read(folders: Sequence[Path], metrics: Sequence[str]) -> dict[str, Record]:
+    """One record for each name of an experiment. The damaged ones are under no name."""
+    folders = [folder for folder in folders if not _is_bisection_step(folder)]
+    digests, damaged = _digests(folders, metrics) if folders else ({}, [])
+    digests = {f: digest for f, digest in digests.items() if not _is_recording(f, digest.name)}
+    if not digests and not damaged:
+        raise UsageError(
+            "these are the experiments of `harness bisect` or `harness calibrate`, which are no "
+            "nights; give a folder of results from `harness run`"
+        )
+    times = {folder: parse_date(digest.started) for folder, digest in digests.items()}
+    labels = {folder: label_of(time) if time else folder.name for folder, time in times.items()}
+    ordered = sorted(digests, key=lambda folder: (labels[folder], folder))
+    records = {"": Record([], damaged)}
+    for name in sorted({digest.name for digest in digests.values()}):
+        own = [folder for folder in ordered if digests[folder].name == name]
+        # `--git v1 --git $SHA` names the variants anew each night.
+        shapes = [digests[folder].variants for folder in own]
+        renamed = max(map(len, shapes)) <= 2 and len({shape[-1] for shape in shapes}) > 1
+        renamed = renamed and all(digests[folder].commits for folder in own)
+        nights = [
+            _night(digests[folder], label, renamed)
+            for folder, label in zip(own, distinct(labels[f] for f in own), strict=True)
+        ]
+        failed = [folder for folder in reversed(own) if digests[folder].failures]
+        caveat = Caveat("failed-runs", f"failed runs are left out of {some(failed, 3)}")
+        records[name or "experiment"] = Record(nights, [caveat] * bool(failed))
+    return records
+
+
+def _is_bisection_step(folder: Path) -> bool:
+    return (folder.absolute().parent / BISECTION_FILE).is_file()
+
+
+def _is_recording(folder: Path, name: str) -> bool:
+    """`calibrate` puts a prefix on the experiment's name, which may itself begin that way."""
+    home, prefix = folder.absolute().parent.name, "calibrate-"
+    return home.startswith(prefix) and home.count(prefix) > name.count(prefix)
+
+
+def _night(digest: _Digest, label: str, renamed: bool) -> Night:
+    names = {name: name for name in digest.variants}
+    if renamed:
+        names = dict(zip(reversed(digest.variants), ("candidate", "baseline"), strict=False))
+    values, ratios, margins = {}, {}, {}
+    for benchmark, variant, metric, value, ratio in digest.figures:
+        key = Key.of(benchmark, names[variant], digest.metrics[metric])
+        values[key], margins[key] = value, digest.metrics[metric].margin
+        if ratio is not None:
+            ratios[key] = ratio
+    baseline = names[digest.variants[0]] if len(names) > 1 else None
+    commits = {names[name]: commit for name, commit in digest.commits.items() if name in names}
+    commit = digest.commits.get(digest.variants[-1], digest.commit)
+    return Night(label, values, commit, digest.host, ratios, baseline, digest.pin, commits, margins)
+
+
+def _digests(
+    folders: Sequence[Path], metrics: Sequence[str]
+) -> tuple[dict[Path, _Digest], list[Caveat]]:
+    places = {folder: str(folder.absolute()) for folder in folders}
+    identity = repr((harness.__version__, os.path.commonpath(list(places.values())), metrics))
+    path = cache_folder() / "history" / f"{hashlib.sha256(identity.encode()).hexdigest()[:24]}.json"
+    cached: dict[str, _Digest] = {}
+    with suppress(OSError, ValidationError):
+        cached = _CACHE.validate_json(path.read_bytes())
+    known = {
+        folder: digest
+        for folder, place in places.items()
+        if (digest := cached.get(place)) and digest.stamp == _stamp(folder)
+    }
+    fresh, damaged = read_each(
+        partial(_digest, metrics=metrics), [folder for folder in folders if folder not in known]
+    )
+    known |= fresh
+    if fresh:
+        with suppress(OSError, ValueError):  # The cache only saves time.
+            path.parent.mkdir(parents=True, exist_ok=True)
+            replace_file(path, _CACHE.dump_json({places[f]: d for f, d in known.items()}))
+    return known, damaged
+
+
+def _stamp(folder: Path) -> str:
+    try:
+        stats = [(folder / name).stat() for name in (EXPERIMENT_FILE, RUNS_FILE)]
+    except OSError:
+        return ""
+    return " ".join(f"{s.st_size} {s.st_mtime_ns} {s.st_ctime_ns}" for s in stats)
+
+
+def _digest(folder: Path, metrics: Sequence[str]) -> _Digest:
+    stamp = _stamp(folder)
+    experiment, runs = store.load(folder)
+    design = experiment.design
+    if not (tracks := tracks_of(design, runs)):
+        raise UsageError(f"{folder} holds no run that succeeded")
+    wanted = {s: t for s, t in tracks.items() if is_wanted(s.metric, s.decides, metrics)}
+    margined = {s: replace(s.metric, margin=_margin(design, s)) for s in wanted}
+    kinds = list(dict.fromkeys(margined.values()))
+    figures = [
+        (
+            subject.name,
+            variant,
+            kinds.index(margined[subject]),
+            median(values_of(track)),
+            _ratio(by_variant.get(design.variants[0], {}), track, design.paired),
+        )
+        for subject, by_variant in wanted.items()
+        for variant, track in by_variant.items()
+        if variant in design.variants
+    ]
+    return _Digest(
+        stamp,
+        experiment.name,
+        experiment.started,
+        design.variants,
+        dict(experiment.commits),
+        experiment.commit,
+        _pin(experiment),
+        _host(experiment),
+        sum(run.status != "ok" for run in runs),
+        kinds,
+        figures,
+    )
+
+
+def _margin(design: Design, subject: Subject) -> float:
+    own = subject.metric.margin or design.benchmark_margins.get(subject.benchmark)
+    return own or design.decision.margin
+
+
+def _ratio(baseline: Track, candidate: Track, paired: bool) -> float | None:
+    pairs = [(baseline[i][1], candidate[i][1]) for i in baseline.keys() & candidate.keys()]
+    if not pairs or min(old for old, _ in pairs) <= 0:
+        return None
+    if paired:
+        return median(new / old for old, new in pairs)
+    return median(values_of(candidate)) / median(values_of(baseline))
+
+
+def _pin(experiment: Experiment) -> str:
+    baseline = experiment.design.variants[0]
+    return experiment.commits.get(baseline) or experiment.programs.get(baseline, "")
+
+
+def _host(experiment: Experiment) -> str | None:
+    """The processor, since a CI runner has a new name every night."""
+    return str(experiment.host.get("cpu", "")) or None

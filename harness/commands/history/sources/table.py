@@ -1,0 +1,156 @@
+"""A history from one table: wide, long, or with a column for each date."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, replace
+from statistics import median
+
+import numpy as np
+
+from harness.commands.history import dates
+from harness.commands.history.nights import Key, Night, Record
+from harness.commands.history.sources.table_roles import Columns, assign
+from harness.direction import directed, label_direction
+from harness.errors import UsageError
+from harness.model import Caveat
+from harness.names import look_alikes, some
+from harness.readers.options import Column
+from harness.readers.source import on_lines
+from harness.readers.table import headings
+from harness.readers.table.parser import Table
+from harness.readers.table.values import Figures, read_figures
+
+
+@dataclass(frozen=True)
+class Timing:
+    """What a user can say about where a table's nights are named."""
+
+    date: Column | None = None
+    commit: Column | None = None
+    order: dates.DateOrder | None = None
+
+
+def read(table: Table, timing: Timing, baseline: str) -> Record:
+    table = _upright(table)
+    columns = assign(table, timing.date, timing.commit)
+    roles, blank = columns.roles, [""] * len(table.lines)
+    benchmarks = list(map("/".join, zip(*map(table.texts, roles.benchmarks), strict=True))) or blank
+    variants = blank if roles.variant is None else table.texts(roles.variant)
+    metrics = blank if roles.metric is None else table.texts(roles.metric)
+    commits = blank if columns.commit is None else table.texts(columns.commit)
+    hosts = blank if columns.host is None else table.texts(columns.host)
+    series = list(zip(benchmarks, variants, metrics, strict=True))
+    rows_of = _rows_by_night(table, columns, timing.order, commits, series)
+    night_of = {row: night for night, rows in enumerate(rows_of.values()) for row in rows}
+    found: list[dict[Key, list[float]]] = [defaultdict(list) for _ in rows_of]
+    figures = read_figures(table, roles)
+    names = [figure.name.casefold() for figure in figures]
+    has_values = np.zeros((len(roles.values), len(blank)), dtype=bool)
+    for figure in figures:
+        keys = {
+            (benchmark, variant): _key(
+                benchmark, variant, figure, len(roles.values) > 1, baseline.casefold() in names
+            )
+            for benchmark, variant, _ in set(series)
+        }
+        present, values = ~np.isnan(figure.values), figure.values.tolist()
+        has_values[roles.values.index(figure.index)] |= present
+        for row in np.flatnonzero(present).tolist():
+            found[night_of[row]][keys[series[row][:2]]].append(values[row])
+    nights = [
+        Night(
+            label,
+            {key: median(values) for key, values in night.items()},
+            commits[rows[0]] or None,
+            hosts[rows[0]] or None,
+        )
+        for (label, rows), night in zip(rows_of.items(), found, strict=True)
+    ]
+    caveats = list(table.caveats)
+    if gaps := [table.lines[row] for row in np.flatnonzero(~has_values.all(axis=0)).tolist()]:
+        message = f"{on_lines(table.source, gaps)}: a value is missing or failed, and is left out"
+        caveats.append(Caveat("missing-values", message))
+    for twins in look_alikes(benchmarks) + look_alikes(variants):
+        message = f"{table.source}: {some(twins)} look alike, but are followed as separate series"
+        caveats.append(Caveat("similar-names", message))
+    return Record(nights, caveats)
+
+
+def _key(benchmark: str, variant: str, figure: Figures, is_wide: bool, are_variants: bool) -> Key:
+    if not is_wide or headings.is_measure(figure.name):
+        return Key.of(benchmark, variant, figure.metric)
+    metric = figure.metric
+    if figure.applies is None:
+        better = metric.better if metric.directed else label_direction(figure.name, metric.unit)
+        metric = directed(replace(metric, name="value"), better)
+    if are_variants and not variant:
+        return Key.of(benchmark, figure.name, metric)
+    return Key.of("/".join(filter(None, (benchmark, figure.name))), variant, metric)
+
+
+def _upright(table: Table) -> Table:
+    """A table with dates across the top, turned so that they run down."""
+    dated = [i for i, name in enumerate(table.header) if dates.looks_like_date(name)]
+    if len(dated) < 3 or dated != list(range(1, len(table.header))):
+        return table
+    rows = zip(*table.columns[1:], strict=True)
+    return replace(
+        table,
+        header=("date", *table.texts(0)),
+        columns=(list(table.header[1:]), *map(list, rows)),
+        lines=[table.lines[0] - 1] * len(dated),
+    )
+
+
+def _rows_by_night(
+    table: Table,
+    columns: Columns,
+    order: dates.DateOrder | None,
+    commits: list[str],
+    series: list[tuple[str, str, str]],
+) -> dict[str, list[int]]:
+    """By label, in time order. Without dates, the order is that of the rows."""
+    rows = list(range(len(commits)))
+    if columns.when is not None:
+        times, labels = _times(table, columns.when, order)
+        if times[0] > times[-1]:  # Newest first, and so are the commits of one day.
+            rows.reverse()
+        rows.sort(key=times.__getitem__)
+        commits_at = Counter(label for label, _ in set(zip(labels, commits, strict=True)))
+        labels = [
+            f"{label} {commit[:10]}" if commits_at[label] > 1 else label
+            for label, commit in zip(labels, commits, strict=True)
+        ]
+    elif columns.commit is not None:
+        if "" in commits:
+            where = table.where(commits.index(""), columns.commit)
+            raise UsageError(f"{where}: the commit is missing")
+        labels = commits
+    else:
+        seen: Counter[tuple[str, str, str]] = Counter()
+        labels = []
+        for name in series:
+            labels.append(f"#{seen[name]}")
+            seen[name] += 1
+    nights = defaultdict(list)
+    for row in rows:
+        nights[labels[row]].append(row)
+    return nights
+
+
+def _times(
+    table: Table, index: int, order: dates.DateOrder | None
+) -> tuple[list[float], list[str]]:
+    """For each row, a number to sort by and the night's label."""
+    texts = table.texts(index)
+    if table.is_numeric(index) and not any(map(dates.looks_like_date, texts[:5])):
+        numbers = replace(table, options=replace(table.options, unit=None)).numbers(index)[0]
+        found = {number: dates.from_number(number) for number in numbers.tolist()}
+        is_counter = None in found.values()
+        labels = {
+            number: f"#{number:.15g}" if is_counter or not date else dates.label_of(date)
+            for number, date in found.items()
+        }
+        return numbers.tolist(), [labels[number] for number in numbers.tolist()]
+    moments = dates.read_dates(texts, order, lambda row: table.where(row, index))
+    names = {moment: dates.label_of(moment) for moment in set(moments)}
+    return [(m - moments[0]).total_seconds() for m in moments], [names[m] for m in moments]

@@ -1,0 +1,126 @@
+"""What each column of a history table is for."""
+
+import re
+from dataclasses import dataclass
+
+from harness.commands.history.dates import looks_like_date
+from harness.errors import UsageError
+from harness.readers.options import Column, listed
+from harness.readers.table import headings
+from harness.readers.table.column_looks import bare_name, counts_up, likely_role
+from harness.readers.table.parser import Table
+from harness.readers.table.roles import Roles
+from harness.readers.table.rows import spread
+
+_DATE = re.compile(r"(?:\w+ )?(?:date|datum|datetime|timestamp)(?: \w+)?|when|day|started|epoch")
+_COUNTER = re.compile(r"(?:night|nightly|build|job|week)(?: (?:id|no|nr|number))?")
+_COMMIT = re.compile(r"(?:git )?(?:commit|sha|sha1|hash|rev|revision|changeset)(?: id| sha| hash)?")
+_RELEASE = re.compile(r"version|tag|release")
+_HOST = re.compile(r"host|hostname|machine|runner")
+_SIDE_FIGURE = re.compile(r"sd|std|stdev|stddev|std dev|stderr|error|min|max|count|runs|rounds|n")
+_HASH = re.compile(r"[0-9a-f]{7,64}")
+
+
+@dataclass(frozen=True)
+class Columns:
+    """`when` holds dates or a counter. The rest is as the table reader has it."""
+
+    when: int | None
+    commit: int | None
+    host: int | None
+    roles: Roles
+
+
+def assign(table: Table, date: Column | None, commit: Column | None) -> Columns:
+    options = table.options
+    roles = Roles(
+        list(dict.fromkeys(map(table.column, listed(options.value)))),
+        None if options.variant is None else table.column(options.variant),
+        list(map(table.column, listed(options.benchmark))),
+    )
+    when_at, commit_at = (None if name is None else table.column(name) for name in (date, commit))
+    taken = [*roles.values, *roles.benchmarks, roles.variant, when_at, commit_at]
+    free = [i for i, column in enumerate(table.columns) if i not in taken and any(column)]
+    if when_at is None and len(table.header) > 1:
+        when_at = _find_when(table, free)
+    free = [i for i in free if i != when_at]
+    if commit_at is None and len(table.header) > 1:
+        commit_at = _find_commit(table, free, when_at is None)
+    free = [i for i in free if i != commit_at]
+    looks = {i: likely_role(table, i) for i in free}
+    roles.status, roles.metric, roles.unit = (
+        next((i for i in free if looks[i] == role), None) for role in ("status", "metric", "unit")
+    )
+    times = [i for i in (when_at, commit_at) if i is not None]
+    _take_labels(table, roles, looks, times)
+    roles.values = roles.values or _values(table, roles, looks)
+    host = _named(table, [i for i in free if i not in roles.benchmarks], _HOST)
+    return Columns(when_at, commit_at, host, roles)
+
+
+def _named(table: Table, free: list[int], pattern: re.Pattern[str]) -> int | None:
+    return next((i for i in free if pattern.fullmatch(headings.plain(table.header[i]))), None)
+
+
+def _mostly(table: Table, index: int, test: re.Pattern[str] | None = None) -> bool:
+    """Whether the column holds dates, or what `test` matches. One bad cell is reported later."""
+    cells = spread(table.columns[index])
+    return 2 * sum(bool(test.fullmatch(c) if test else looks_like_date(c)) for c in cells) > len(
+        cells
+    )
+
+
+def _find_when(table: Table, free: list[int]) -> int | None:
+    dated = [i for i in free if _mostly(table, i) and _named(table, [i], _RELEASE) is None]
+    whole = [i for i in free if all(map(str.isdecimal, table.columns[i]))]
+    counted = [i for i in whole[:1] if i == 0 and counts_up(table.columns[0])]
+    # A column `time` holds Unix time, not a measurement, if it is whole and that large.
+    stamps = [i for i in whole if table.header[i].casefold() == "time" and len(free) > 1]
+    stamps = [i for i in stamps if all(re.fullmatch(r"1\d{9}", c) for c in table.columns[i])]
+    choices = (_named(table, dated, _DATE), *dated, _named(table, free, _DATE), *stamps)
+    return next(
+        (i for i in (*choices, _named(table, whole, _COUNTER), *counted) if i is not None), None
+    )
+
+
+def _find_commit(table: Table, free: list[int], is_undated: bool) -> int | None:
+    hashes = [i for i in free if _mostly(table, i, _HASH) and not table.is_numeric(i)]
+    release = _named(table, free, _RELEASE) if is_undated else None
+    return next(
+        (i for i in (_named(table, free, _COMMIT), *hashes, release) if i is not None), None
+    )
+
+
+def _take_labels(table: Table, roles: Roles, looks: dict[int, str], times: list[int]) -> None:
+    """A label names a series if its heading says so, or if it parts the rows of one night."""
+
+    def groups(*more: int) -> int:
+        keys = [*times, *roles.benchmarks, roles.variant, roles.metric, *more]
+        return len(set(zip(*(table.columns[i] for i in keys if i is not None), strict=True)))
+
+    def repeats(index: int) -> bool:
+        return 2 * len(set(table.columns[index])) <= len(table.lines)
+
+    for role in ("benchmark", "variant", "parameter", "label"):
+        for index in (i for i in looks if looks[i] == role):
+            is_text = not table.is_numeric(index)
+            parts = repeats(index) and (groups(index) > groups() if times else is_text)
+            if role == "variant" and roles.variant is None and parts:
+                roles.variant = index
+            elif not table.options.benchmark and (parts or (role == "benchmark" and is_text)):
+                roles.benchmarks.append(index)
+
+
+def _values(table: Table, roles: Roles, looks: dict[int, str]) -> list[int]:
+    free = [i for i in looks if i not in (*roles.benchmarks, roles.variant)]
+    # In a wide table, a benchmark may be called `build`, `query` or `size`.
+    named = [i for i in free if looks[i] in ("benchmark", "variant", "parameter")]
+    numeric = [i for i in free if looks[i] == "number" or (i in named and table.is_numeric(i))]
+    main = [i for i in numeric if not _SIDE_FIGURE.fullmatch(headings.plain(bare_name(table, i)))]
+    asides = [i for i in free if looks[i] == "aside" and table.is_numeric(i)]
+    if found := main or numeric or (asides if len(asides) == 1 else []):
+        return found
+    raise UsageError(
+        f"{table.source}, line {table.lines[0]}: found no column of measurements; "
+        "name one with --value-column"
+    )

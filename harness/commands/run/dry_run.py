@@ -1,0 +1,39 @@
+"""The commands that a workload would run."""
+
+import shlex
+from itertools import groupby
+
+from harness.measure.invocation import shell_for
+from harness.report.plain import one_line, printable
+from harness.spec.fields import Command
+from harness.spec.template import fill_words
+from harness.spec.workload import Workload
+
+_IN_ORDER = ("build", "setup", "serve", "ready", "prepare", "run", "conclude", "cleanup")
+
+
+def script(workload: Workload) -> str:
+    """What is known only at run time, such as `{seed}` and `{build}`, stays in its braces."""
+    lines = []
+    for benchmark, group in groupby(workload.jobs, key=lambda job: job.benchmark):
+        jobs = list(group)
+        shell = shell_for(jobs, workload.spec.shell)
+        for job in jobs:
+            notes = [benchmark, job.variant, job.git and f"revision {job.git}"]
+            notes += [job.cwd and f"in {job.cwd}", (shell and f"through {shell[0]}") or ""]
+            lines.append("# " + one_line(", ".join(filter(None, notes))))
+            variables = "".join(f"{name}={shlex.quote(value)} " for name, value in job.env.items())
+            commands = {
+                **job.steps,
+                "run": [job.command],
+                "serve": [job.serve] if job.serve else [],
+            }
+            for kind in _IN_ORDER:
+                for command in commands[kind]:
+                    text = _text(fill_words(command, {"variant": job.variant}))
+                    lines.append(f"{kind + ':':10}{printable(variables * (kind == 'run') + text)}")
+    return "\n".join(lines)
+
+
+def _text(command: Command) -> str:
+    return command if isinstance(command, str) else shlex.join(command)

@@ -1,0 +1,1 @@
+"""`harness.sample`: Python functions as variants."""

@@ -1,0 +1,79 @@
+"""What `run` and `resume` share: build, measure what is left, clean up and conclude."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+
+from harness import store
+from harness.commands.shared.stored import result_of
+from harness.errors import UsageError
+from harness.measure.interrupts import interruptible
+from harness.measure.recording import Machines, Watcher, measure_and_store
+from harness.measure.runner import Runner
+from harness.model import Experiment, Run
+from harness.names import some
+from harness.report.verdict.result import VerdictResult
+from harness.spec.workload import Workload
+from harness.stopping.experiment import ExperimentState
+
+_PASSING = (
+    "busy",
+    "throttled",
+    "reused",
+)  # These describe one session, and the next replaces them.
+
+
+@dataclass(frozen=True)
+class Session:
+    watcher: Watcher = field(default_factory=Watcher)
+    cluster: str | None = None
+    share_hosts: bool = False
+    force: bool = False
+
+    def measure(
+        self, workload: Workload, experiment: Experiment, past: Sequence[Run], writer: store.Store
+    ) -> VerdictResult:
+        try:
+            with interruptible(), ExitStack() as stack:
+                machines = self._machines(workload, experiment, stack)
+                experiment = self._checked(experiment, machines, begun=bool(past))
+                writer.save(experiment)
+                state = ExperimentState(experiment.design, past)
+                noticed = measure_and_store(state, past, machines, writer, self.watcher)
+        except KeyboardInterrupt:
+            # It may have struck halfway through an update, so the stored runs are read again.
+            experiment, runs = store.load(writer.folder)
+            state = ExperimentState(experiment.design, runs)
+            return result_of(state, experiment, writer.folder, interrupted=True)
+        lasting = (each for each in experiment.caveats if each.code not in _PASSING)
+        found = [*lasting, *machines.caveats, *(() if self.cluster else noticed)]
+        if (caveats := tuple(dict.fromkeys(found))) != experiment.caveats:
+            experiment = replace(experiment, caveats=caveats)
+            writer.save(experiment)
+        return result_of(state, experiment, writer.folder)
+
+    def _machines(self, workload: Workload, experiment: Experiment, stack: ExitStack) -> Machines:
+        workload, announce = replace(workload, design=experiment.design), self.watcher.announce
+        if self.cluster is None:
+            return Runner(workload, experiment.commits, stack, announce)
+        try:
+            from harness.measure.cluster.client import Cluster
+        except ModuleNotFoundError as error:
+            raise UsageError("--cluster needs the extra: pip install '.[cluster]'") from error
+        return Cluster(
+            self.cluster, workload, experiment.commits, stack, announce, self.share_hosts
+        )
+
+    def _checked(self, experiment: Experiment, machines: Machines, *, begun: bool) -> Experiment:
+        """The experiment with what building has shown, which must not have changed meanwhile."""
+        experiment = replace(experiment, host={**experiment.host, **machines.facts})
+        if not begun:
+            design = replace(experiment.design, absent=machines.absent())
+            return replace(experiment, design=design, programs=machines.programs)
+        changed = [v for v, now in machines.programs.items() if experiment.programs.get(v) != now]
+        if changed and not self.force:
+            raise UsageError(
+                f"the program or input of {some(changed)} has changed, and old and new runs"
+                " would be mixed. Start anew with `harness run`, or add --force"
+            )
+        return experiment

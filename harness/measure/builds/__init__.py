@@ -1,0 +1,1 @@
+"""Checking out and building the variants."""

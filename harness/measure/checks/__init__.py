@@ -1,0 +1,1 @@
+"""Checks that each variant runs its own program."""

@@ -1,0 +1,77 @@
+"""Benchmarks that a revision does not have yet, or no longer has."""
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from harness.errors import UsageError
+from harness.measure.checks.programs import words_of
+from harness.measure.invocation import Invocation
+from harness.measure.schedule import Slot
+from harness.measure.workspace import Workspace
+from harness.model import Run
+from harness.names import refers_to
+from harness.spec.source import read_spec
+
+
+def absent_benchmarks(space: Workspace, run: Callable[[Slot], Run]) -> tuple[tuple[str, str], ...]:
+    """Each benchmark with a variant that does not have it."""
+    design, spec_name = space.workload.design, space.workload.source.name
+    baseline, *candidates = design.variants
+
+    def fails(benchmark: str, variant: str) -> bool:
+        built = space.invocations[benchmark, variant, 0].built
+        slot = Slot(benchmark, -1, variant, 0, 0, 1, 0, warmup=True)
+        return bool(built.root) and not built.failure and run(slot).status == "failed"
+
+    absent = []
+    for benchmark in design.benchmarks if candidates else ():
+        old, *news = (space.invocations[benchmark, name, 0] for name in design.variants)
+        if _looks_absent(old, news[-1], spec_name) and fails(benchmark, baseline):
+            absent.append((benchmark, baseline))
+        elif design.decision.may_lack(benchmark):
+            # A mere --allow-missing must not excuse a crash.
+            named = any(
+                "*" not in p and refers_to(p, benchmark) for p in design.decision.allow_missing
+            )
+            absent += [
+                (benchmark, name)
+                for name, new in zip(candidates, news, strict=True)
+                if (named or _looks_absent(new, old, spec_name)) and fails(benchmark, name)
+            ]
+    old, *news = (space.invocations[design.benchmarks[0], name, 0] for name in design.variants)
+    if not space.workload.spec.only:
+        ours = space.workload.source.data.get("benchmarks") or {}
+        absent += [
+            (name, new.job.variant)
+            for new in news
+            for name in _benchmarks_in_spec(old, spec_name) or ()
+            if name not in ours and name not in (_benchmarks_in_spec(new, spec_name) or ())
+        ]
+    return tuple(absent)
+
+
+def _looks_absent(one: Invocation, other: Invocation, spec_name: str) -> bool:
+    """By its revision's files, or by that revision's copy of the spec."""
+    names, name = _benchmarks_in_spec(one, spec_name), one.job.benchmark
+    unlisted = names is not None and not any(name == n or name.startswith(f"{n}/") for n in names)
+    return unlisted or _lacks_a_file(one, other)
+
+
+def _lacks_a_file(old: Invocation, new: Invocation) -> bool:
+    def present(invocation: Invocation) -> list[bool]:
+        words = words_of(invocation)
+        modules = [word.replace(".", "/") + ".py" for word in words]  # As after `python -m`.
+        names = [*(word.partition("::")[0] for word in words), *modules, invocation.launch.stdin]
+        return [os.path.exists(Path(invocation.launch.cwd, name)) for name in names]  # noqa: PTH110
+
+    return any(has > had for had, has in zip(present(old), present(new), strict=False))
+
+
+def _benchmarks_in_spec(invocation: Invocation, spec_name: str) -> list[str] | None:
+    with suppress(UsageError):
+        if invocation.built.root and spec_name:
+            names = read_spec(invocation.built.folder / Path(spec_name).name).data.get("benchmarks")
+            return list(names) if isinstance(names, dict) else None
+    return None

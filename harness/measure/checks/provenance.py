@@ -1,0 +1,194 @@
+"""Does each variant run its own code? The files that its first run opens tell.
+
+A command's text cannot: a variable, a `cd` or an installed package all lead elsewhere unseen.
+"""
+
+import filecmp
+import os
+import re
+import sys
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from harness.files import digest
+from harness.measure.checks.file_watch import Accesses, FileWatch, tree
+from harness.measure.checks.programs import is_code, is_script, words_of
+from harness.measure.invocation import Invocation
+from harness.spec.conflicts import overwritten, reads_no_file
+from harness.spec.jobs import Job
+
+_SITE_FOLDERS = ("lib*/python3*/site-packages", "lib/python3*/dist-packages")
+_SYSTEM_FOLDERS = {Path("/usr/bin"), Path("/usr/sbin"), Path("/bin"), Path("/sbin")}
+_COMPILED = re.compile(r"__pycache__/([^/.]+)\.[^/]*pyc$")
+_WORKING_TREE = (
+    "the command ran the working tree's {1}, and would for every revision. Write ./{2} for each"
+    " one's own, with no `cd`, variable or `python -I` that leads away; or {{spec_dir}}/{2} if that"
+    " is what you mean"
+)
+_INSTALLED = (
+    "{0} ran the installed {1}, and not its own {2}. Name that by a relative path, and leave out"
+    " Python's -I and -E; or have `build` install it in {{build}}"
+)
+_NOTHING = (
+    "{0} opened no file of its revision, so every revision would run the same code. Name the"
+    " program by a path within the project, such as ./app"
+)
+
+
+class Overwrites:
+    """Files that one variant's build or setup wrote, and another's then wrote otherwise."""
+
+    def __init__(self, watch: FileWatch) -> None:
+        self._watch = watch
+        self.latest = Accesses()  # Those of the last step.
+        self._versions: dict[Path, dict[str, tuple[Job, str, int, str]]] = defaultdict(dict)
+
+    @contextmanager
+    def noting(self, job: Job, step: str, identity: str) -> Iterator[None]:
+        """`identity` is the same for steps that do the same."""
+        self._watch.take()
+        yield
+        self.latest = self._watch.take()
+        for path in self.latest.written:
+            with suppress(OSError):
+                if path.is_file():
+                    self._versions[path][identity] = job, step, path.stat().st_size, digest(path)
+
+    def fault(self, identities: Iterable[str], seen: Accesses) -> str:
+        for path in sorted((seen.opened - seen.written) & self._versions.keys()):
+            versions = self._versions[path]
+            own = [versions[name] for name in identities if name in versions]
+            other, step, *_ = next(reversed(versions.values()))
+            with suppress(OSError):
+                # What was only added to, as a log is, has lost nothing.
+                if own and own[-1][0] is not other and digest(path, own[-1][2]) != own[-1][3]:
+                    return f"{path.name}: {overwritten(own[-1][0], other, step)}"
+        return ""
+
+
+class Revisions:
+    """Watches each checkout, and the other places where the project's code may lie."""
+
+    def __init__(
+        self, watch: FileWatch, working_tree: Path, spec_dir: Path, environment: Mapping[str, str]
+    ) -> None:
+        self._watch, self._working_tree, self._spec_dir = watch, working_tree, spec_dir
+        self._environment = environment
+        # By checkout: each other folder, with the checkout's own that it stands for.
+        self._copies: dict[Path, dict[Path, Path]] = {}
+        self._programs: dict[Path, dict[str, Path]] = {}  # By checkout and name.
+        self._search_path: set[Path] = set()
+
+    def add(self, invocation: Invocation) -> None:
+        if not (root := invocation.built.root):
+            return
+        if root not in self._copies:
+            self._watch.add(folders := list(tree(root.parent)))
+            within = (each.relative_to(root) for each in folders if each.is_relative_to(root))
+            self._copies[root] = {}
+            self._mirror(root, {self._working_tree / each: root / each for each in within})
+            self._programs[root] = {
+                path.name: path
+                for folder in folders
+                for path in folder.iterdir()
+                if not path.is_symlink() and os.access(path, os.X_OK) and path.is_file()
+            }
+        variables = {**self._environment, **invocation.launch.env}
+        named = (
+            Path(invocation.launch.cwd, word).parent for word in words_of(invocation) if "/" in word
+        )
+        folders = [*map(Path, variables.get("PATH", "").split(os.pathsep)), *named]
+        folders = [each for each in folders if not each.is_relative_to(root.parent)]
+        self._watch.add(fresh := {each.resolve() for each in folders} - self._search_path)
+        self._search_path |= fresh
+        imports = [Path(each) for each in variables.get("PYTHONPATH", "").split(os.pathsep)]
+        homes = {
+            root,
+            invocation.built.folder,
+            *(each for each in imports if each.is_relative_to(root)),
+        }
+        for site in _site_folders([*folders, Path(sys.executable).parent]):
+            for home in homes:
+                self._mirror_installed(root, home, site)
+
+    def fault(self, invocation: Invocation, seen: Accesses, *, must_use_checkout: bool) -> str:
+        """Did it use other code of the project than its revision's, or none at all?"""
+        if not (root := invocation.built.root):
+            return ""
+        opened, variant = {_source(path) for path in seen.opened}, invocation.job.variant
+        if not self._watch.complete:  # The command's own words are then all that is known.
+            words = (*words_of(invocation), invocation.launch.argv[0])
+            opened |= {Path(invocation.launch.cwd, word) for word in words}
+        idle = must_use_checkout and not self._uses_checkout(invocation, root, opened)
+        meant = self._meant(invocation)
+        for path in sorted(opened):
+            own = self._own_copy(root, path, opened)
+            if not own or own in opened or meant(path) or not (idle or _is_other_code(path, own)):
+                continue
+            name = os.path.relpath(own, invocation.built.folder)
+            in_tree = path == self._working_tree / os.path.relpath(own, root)
+            return (_WORKING_TREE if in_tree else _INSTALLED).format(variant, path, name)
+        return _NOTHING.format(variant) if idle else ""
+
+    def _uses_checkout(self, invocation: Invocation, root: Path, opened: set[Path]) -> bool:
+        """True also where that cannot be told, or is plainly not the point."""
+        job = invocation.job
+        if not self._watch.complete or job.mentions("variant") or reads_no_file(job):
+            return True
+        inline = {"-c", "-e"} & set(words_of(invocation))
+        deploys = job.steps["setup"] or job.steps["prepare"]
+        return bool(inline or deploys) or any(each.is_relative_to(root.parent) for each in opened)
+
+    def _mirror(self, root: Path, copies: dict[Path, Path]) -> None:
+        # Python opens a module's compiled form, and not its source.
+        self._watch.add(each for folder in copies for each in (folder, folder / "__pycache__"))
+        self._copies[root] |= copies
+
+    def _mirror_installed(self, root: Path, home: Path, site: Path) -> None:
+        for own in home.iterdir() if home.is_dir() else ():
+            if site / own.name in self._copies[root] or not (site / own.name).exists():
+                continue
+            if own.suffix == ".py":
+                self._mirror(root, {site: home})
+            elif own.is_dir() and any(own.glob("*.py")):
+                self._mirror(root, {site / each.relative_to(home): each for each in tree(own)})
+
+    def _own_copy(self, root: Path, path: Path, opened: set[Path]) -> Path | None:
+        if (folder := self._copies[root].get(path.parent)) and (folder / path.name).is_file():
+            return folder / path.name
+        own = self._programs[root].get(path.name) if path.parent in self._search_path else None
+        if own and path.parent in _SYSTEM_FOLDERS:
+            # A script may well use the system's `cat` beside the project's own `sort`.
+            binaries = [each for each in self._programs[root].values() if not is_script(each)]
+            return own if own in binaries and not opened.intersection(binaries) else None
+        return own
+
+    def _meant(self, invocation: Invocation) -> Callable[[Path], bool]:
+        """`{spec_dir}/NAME` takes a benchmark from the working tree, with the files beside it."""
+        job = invocation.job
+        parts = [job.command, job.serve or "", *job.env.values(), job.cwd]
+        text = " ".join(part if isinstance(part, str) else " ".join(part) for part in parts)
+        names = re.findall(r"""\{spec_dir\}["']?/([^\s"':;|&<>)]+)""", text)
+        named = {Path(os.path.normpath(self._spec_dir / name)) for name in names}
+        named |= {each.parent for each in named if each.is_file() and each.parent != self._spec_dir}
+        named -= {self._working_tree}
+        return lambda path: (
+            bool(named) and (path.name == "conftest.py" or any(map(path.is_relative_to, named)))
+        )
+
+
+def _site_folders(program_folders: Iterable[Path]) -> set[Path]:
+    prefixes = {each.parent for each in program_folders} | {Path.home() / ".local"}
+    return {site for prefix in prefixes for form in _SITE_FOLDERS for site in prefix.glob(form)}
+
+
+def _source(path: Path) -> Path:
+    return Path(_COMPILED.sub(r"\1.py", str(path)))
+
+
+def _is_other_code(path: Path, own: Path) -> bool:
+    with suppress(OSError):
+        return is_code(path) and not filecmp.cmp(path, own, shallow=False)
+    return False

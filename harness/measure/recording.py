@@ -1,0 +1,75 @@
+"""One session of an experiment: measure what is left, and store each run as it ends."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+from harness.measure.host import HostWatch
+from harness.measure.loop import Executor, measure
+from harness.measure.schedule import Replication, Schedule
+from harness.model import Caveat, Run
+from harness.stopping.experiment import ExperimentState
+from harness.store import Store
+
+
+class Machines(Executor, Protocol):
+    """This machine or a cluster, with the workload built and set up."""
+
+    @property
+    def programs(self) -> Mapping[str, str]: ...
+
+    @property
+    def caveats(self) -> Sequence[Caveat]: ...
+
+    @property
+    def facts(self) -> Mapping[str, object]:
+        """About hosts other than this one."""
+
+    def absent(self) -> tuple[tuple[str, str], ...]: ...
+
+
+@dataclass(frozen=True)
+class Watcher:
+    """Told what goes on, always between runs."""
+
+    announce: Callable[[str], None] = lambda activity: None
+    update: Callable[[ExperimentState], None] = lambda state: None
+
+
+class _SameUnits:
+    """Fails a run whose printed figure is in another kind of unit than the earlier ones."""
+
+    def __init__(self, machines: Machines, past: Sequence[Run]) -> None:
+        self._machines = machines
+        self._units = {(run.benchmark, k): unit for run in past for k, unit in run.units.items()}
+
+    @property
+    def capacity(self) -> int:
+        return self._machines.capacity
+
+    def submit(self, replication: Replication) -> Iterator[Run]:
+        return map(self._vetted, self._machines.submit(replication))
+
+    def _vetted(self, run: Run) -> Run:
+        for name, unit in run.units.items():
+            if (known := self._units.setdefault((run.benchmark, name), unit)) != unit:
+                message = f"{name} is in {unit or 'no unit'} here, but was in {known or 'none'}"
+                return replace(run, status="failed", message=message, units={})
+        return run
+
+
+def measure_and_store(
+    state: ExperimentState, past: Sequence[Run], machines: Machines, store: Store, watcher: Watcher
+) -> list[Caveat]:
+    """Returns what was noticed about this machine meanwhile."""
+    watch, cpu = HostWatch(), 0.0
+
+    def keep(run: Run) -> None:
+        nonlocal cpu
+        store.append(run)
+        cpu += run.metrics.get("cpu", 0.0)
+
+    schedule = Schedule(state, past)
+    watcher.announce("measuring")
+    measure(schedule, _SameUnits(machines, past), keep, lambda: watcher.update(state))
+    return watch.caveats(cpu)

@@ -1,0 +1,1 @@
+"""Tables and columns of numbers, as people save them."""

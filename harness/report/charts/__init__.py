@@ -1,0 +1,1 @@
+"""Charts, and the two ways to draw them."""

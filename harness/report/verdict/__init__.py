@@ -1,0 +1,1 @@
+"""The report of a verdict, which several commands give."""

@@ -1,0 +1,37 @@
+"""Where an outcome came from, as far as its report needs to know."""
+
+import shlex
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness.model import Caveat, Experiment
+from harness.verdict.comparison import Comparison
+from harness.verdict.outcome import Outcome
+
+
+def still_open(outcome: Outcome) -> list[Comparison]:
+    answered = outcome.decision.one_side_answered
+    return [
+        each
+        for each in outcome.deciding
+        if each.needs_more and not answered(each.regression_ruled_out, each.gain_ruled_out)
+    ]
+
+
+@dataclass(frozen=True)
+class Context:
+    experiment: Experiment | None = None
+    folder: Path | None = None
+    interrupted: bool = False
+    unfinished: bool = False  # `harness resume` has work to do.
+    rerun: str = ""  # For other tools' files: the `harness run` command that measures them anew.
+    caveats: tuple[Caveat, ...] = ()
+
+    def next_command(self, outcome: Outcome) -> str | None:
+        """The command that would settle what is open."""
+        more = [each.more_replications or 0 for each in still_open(outcome)]
+        if self.folder and (any(more) or self.unfinished):
+            folder = str(self.folder)
+            words = ["harness", "resume", f"./{folder}" if folder.startswith("-") else folder]
+            return shlex.join(words if self.unfinished else [*words, "--more", str(max(more))])
+        return self.rerun if more and self.rerun else None

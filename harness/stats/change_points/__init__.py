@@ -1,0 +1,1 @@
+"""Steps and ramps in a series."""

@@ -1,0 +1,235 @@
+"""The steps and the slow creep in a series.
+
+PELT proposes more steps than there are. Tests that allow for long-tailed noise remove the
+weakest until all that remain are significant. Flights of steps then become ramps.
+"""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cache, lru_cache
+from itertools import pairwise
+from typing import Literal
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from harness.stats.change_points import shifts
+from harness.stats.change_points.partition import best_cuts
+from harness.stats.change_points.ramps import Ramp, find_ramps
+from harness.stats.change_points.shifts import SHORTEST, median, spread
+from harness.stats.classical.checks import lag_one, ranks
+from harness.stats.classical.means import t_interval
+from harness.stats.estimate import Estimate, Floats
+
+Kind = Literal["step", "creep"]
+
+_PROPOSAL_PENALTY = 10
+_MOST_PLACES = 1000
+_MOST_CORRELATION = 0.8
+_NEARBY = 100
+_SEAM = 10
+_LOCAL_REACH = 7
+_MOST_LOOKS = 100
+_YOUTH = 20
+
+
+@dataclass(frozen=True)
+class Shift:
+    """`index` is the first changed point.
+
+    A step lies somewhere from `earliest` to `latest`; creep goes on from the one to the other.
+    `before` is the level that it left. `p` is one-sided, and weighted so that a test
+    made again after every new point spends most of its error on the shortest streak.
+    """
+
+    kind: Kind
+    index: int
+    earliest: int
+    latest: int
+    before: float
+    size: Estimate
+    p: float
+
+
+@dataclass(frozen=True)
+class Segmentation:
+    """`fitted` is the level at each point. `inflation` is above 1 where the noise drifts."""
+
+    shifts: tuple[Shift, ...]
+    fitted: Floats
+    noise: float
+    inflation: float
+
+
+def segment(values: Floats, level: float = 0.95) -> Segmentation:
+    """A flat series of independent values gets a shift with a chance under 1 - `level`."""
+    n = len(values)
+    places = max(n - 2 * SHORTEST + 1, 1)
+    threshold = (1 - level) / 4 / min(places, _MOST_PLACES)
+    cuts = _prune(values, _propose(values), threshold, 1.0)
+    ramps: list[Ramp] = []
+    creep, inflation = np.zeros(n), 1.0
+    # Drift shows in the residuals only as the steps that it caused are taken away.
+    while cuts or ramps:
+        tamed, variance = _tame(values, _levels(values - creep, cuts) + creep)
+        ramps, cuts = find_ramps(tamed, cuts, variance * inflation)
+        ramps = [ramp for ramp in ramps if _ramp_p(values, ramp, inflation) <= threshold]
+        creep = sum((r.height * r.shape(np.arange(n, dtype=float)) for r in ramps), np.zeros(n))
+        cuts = _prune(values - creep, cuts, threshold, inflation)
+        fitted = _levels(values - creep, cuts) + creep
+        found = _inflation(values - fitted)
+        # What is left of a smooth curve is correlated too, and far too small to be drift.
+        if found <= 1.1 * inflation or spread(values - fitted) < 0.01 * np.ptp(creep):
+            break
+        inflation = found
+    fitted = _levels(values - creep, cuts) + creep
+    steps = _describe_steps(values - creep, cuts, fitted, level, inflation)
+    steps = [step for step in steps if not any(_is_seam(step, ramp) for ramp in ramps)]
+    creeps = [_describe_ramp(values, ramp, fitted, level, inflation) for ramp in ramps]
+    ordered = sorted([*steps, *creeps], key=lambda shift: shift.index)
+    return Segmentation(_join_creeps(ordered), fitted, spread(values - fitted), inflation)
+
+
+def _running_median(values: Floats, reach: int) -> Floats:
+    return np.sort(values[_windows(len(values), reach)])[:, reach]
+
+
+@lru_cache(maxsize=2)  # One series is smoothed again and again, with two reaches.
+def _windows(n: int, reach: int) -> NDArray[np.intp]:
+    return sliding_window_view(np.pad(np.arange(n), reach, mode="reflect"), 2 * reach + 1).copy()
+
+
+def _propose(values: Floats) -> list[int]:
+    if len(values) < 2 * SHORTEST:
+        return []
+    smooth = _running_median(values, SHORTEST - 1)
+    if not (extent := float(np.ptp(smooth))):
+        return []
+    scale = max(spread(np.diff(values)) / math.sqrt(2), 1e-5 * extent)
+    return best_cuts((smooth - median(smooth)) / scale, _PROPOSAL_PENALTY, SHORTEST)
+
+
+def _step_p(values: Floats, noise: Floats, edges: tuple[int, ...], inflation: float) -> float:
+    first, cut, stop = edges
+    nearby = np.concatenate([noise[:first][::-1][:_NEARBY], noise[stop : stop + _NEARBY]])
+    p = shifts.step_p(values[first:stop], cut - first, nearby, inflation)
+    if first == 0 and cut < _YOUTH:  # Too few points for ranks, and no noise to borrow.
+        return min(p, shifts.height_p(values[:cut], values[cut:stop], inflation))
+    return p
+
+
+def _local_noise(values: Floats) -> Floats:
+    """Residuals that depend on no choice of steps."""
+    return values - _running_median(values, _LOCAL_REACH)
+
+
+def _prune(values: Floats, cuts: list[int], threshold: float, inflation: float) -> list[int]:
+    if not cuts:
+        return []
+    noise = _local_noise(values)
+    edges = [0, *cuts, len(values)]
+
+    @cache
+    def judge(first: int, cut: int, stop: int) -> tuple[float, int]:
+        place = first + shifts.best_place(values[first:stop], cut - first)
+        return _step_p(values, noise, (first, place, stop), inflation), place
+
+    def drop_weak() -> None:
+        chances = [judge(*edges[i : i + 3])[0] for i in range(len(edges) - 2)]
+        while chances and (worst := max(chances)) > threshold:
+            at = chances.index(worst)
+            del chances[at], edges[at + 1]
+            for i in range(max(at - 1, 0), min(at + 1, len(chances))):
+                chances[i] = judge(*edges[i : i + 3])[0]
+
+    # Moving a cut changes what its neighbours are tested on, so the tests are made again.
+    for _ in range(2):
+        drop_weak()
+        for i in range(len(edges) - 2):
+            edges[i + 1] = judge(*edges[i : i + 3])[1]
+    return edges[1:-1]
+
+
+def _levels(values: Floats, cuts: list[int]) -> Floats:
+    edges = [0, *cuts, len(values)]
+    return np.repeat([median(values[a:b]) for a, b in pairwise(edges)], np.diff(edges))
+
+
+def _tame(values: Floats, fitted: Floats) -> tuple[Floats, float]:
+    """The values with outliers pulled in, and the variance of their noise."""
+    limit = 2.5 * spread(values - fitted)
+    local = _running_median(values, _LOCAL_REACH)  # Follows a slope that steps only approximate.
+    tamed = np.clip(values, np.minimum(fitted, local) - limit, np.maximum(fitted, local) + limit)
+    return tamed, max(float((tamed - fitted).var()), (1e-6 * float(np.ptp(fitted))) ** 2)
+
+
+def _inflation(residuals: Floats) -> float:
+    """The long-run variance of an AR(1) process, from a correlation that chance cannot explain."""
+    correlation = lag_one(ranks(residuals))
+    if correlation < 2.5 / math.sqrt(len(residuals)):
+        return 1.0
+    correlation = min(correlation, _MOST_CORRELATION)
+    return (1 + correlation) / (1 - correlation)
+
+
+def _ramp_p(values: Floats, ramp: Ramp, inflation: float) -> float:
+    shape = ramp.shape(np.arange(ramp.first, ramp.stop, dtype=float))
+    return shifts.rank_p(values[ramp.first : ramp.stop], shape, inflation)
+
+
+def _describe_steps(
+    values: Floats, cuts: list[int], fitted: Floats, level: float, inflation: float
+) -> list[Shift]:
+    if not cuts:
+        return []
+    noise, edges, steps = _local_noise(values), [0, *cuts, len(values)], []
+    for first, cut, stop in zip(edges, cuts, edges[2:], strict=False):
+        earliest, latest = shifts.place_interval(values[first:stop], cut - first, level)
+        size = shifts.step_size(values[first:cut], values[cut:stop], level, inflation)
+        looks = min((stop - cut - SHORTEST + 1) ** 2, _MOST_LOOKS)
+        p = min(1.0, looks * _step_p(values, noise, (first, cut, stop), inflation))
+        before = float(fitted[cut - 1])
+        if size.estimate:
+            steps.append(Shift("step", cut, first + earliest, first + latest, before, size, p))
+    return steps
+
+
+def _describe_ramp(
+    values: Floats, ramp: Ramp, fitted: Floats, level: float, inflation: float
+) -> Shift:
+    piece = slice(ramp.first, ramp.stop)
+    shape = ramp.shape(np.arange(ramp.first, ramp.stop, dtype=float))
+    variance = _tame(values[piece], fitted[piece])[1] * inflation
+    # The height, given both ends, has about half the variance that it has when they are fitted.
+    error = math.sqrt(2 * variance / (len(shape) * float(shape.var())))
+    size = t_interval(ramp.height, error, len(shape) - 4, level)
+    index, p = ramp.start + 1, min(1.0, _MOST_LOOKS * _ramp_p(values, ramp, inflation))
+    return Shift("creep", index, index, ramp.end, float(fitted[ramp.start]), size, p)
+
+
+def _is_seam(step: Shift, ramp: Ramp) -> bool:
+    """Whether a step on or beside a ramp is no more than the ramp's own lack of fit."""
+    touches = ramp.start - _SEAM <= step.index <= ramp.end + _SEAM
+    share = min(_SEAM / (ramp.end - ramp.start), 0.1)
+    return touches and abs(step.size.estimate) <= share * abs(ramp.height)
+
+
+def _join_creeps(ordered: list[Shift]) -> tuple[Shift, ...]:
+    """A curve takes several ramps to fit, and is one creep to the reader."""
+    joined: list[Shift] = []
+    for shift in ordered:
+        last = joined[-1] if joined else None
+        if (
+            last
+            and last.kind == shift.kind == "creep"
+            and last.size.estimate * shift.size.estimate > 0
+            and shift.earliest - last.latest <= _SEAM
+        ):
+            total = last.size.estimate + shift.size.estimate
+            half = math.hypot(last.size.half_width, shift.size.half_width)
+            size = replace(last.size, estimate=total, low=total - half, high=total + half)
+            joined[-1] = replace(last, latest=shift.latest, size=size, p=min(last.p, shift.p))
+        else:
+            joined.append(shift)
+    return tuple(joined)

@@ -1,0 +1,1 @@
+"""Fixed-sample intervals and tests."""

@@ -1,0 +1,103 @@
+"""How much measuring the budget allows."""
+
+import math
+from collections import defaultdict
+
+from harness.model import Design, Run
+
+DEFAULT_SECONDS = 60.0
+STRETCHED_SECONDS = 15 * 60.0
+MOST_REPLICATIONS = 10_000
+FEWEST_REPLICATIONS = 3
+_FEWEST_FOR_ONE_INTERVAL = 2
+_FEWEST_FOR_STOPPING_EARLY = 15  # With fewer, one look at a fixed count is the sharper.
+_CHEAP_SECONDS = DEFAULT_SECONDS / 2  # Until then, runs are also spent on the size of a change.
+
+
+class Budget:
+    """Follows the time that runs take. It uses stored runs alone, so a replay decides the same."""
+
+    def __init__(self, design: Design) -> None:
+        self._design = design
+        self.cap = design.max_replications or max(MOST_REPLICATIONS, design.min_replications)
+        self.spent = 0.0
+        self._spent_on: dict[str, float] = defaultdict(float)
+        self._warming: dict[str, float] = defaultdict(float)
+        self._first: dict[str, dict[str, float]] = {name: {} for name in design.benchmarks}
+        self._unpriced = {name for name in design.benchmarks if design.variants_of(name)}
+        self._shares: dict[str, float] | None = None
+
+    def charge(self, run: Run) -> None:
+        self.spent += run.elapsed
+        self._spent_on[run.benchmark] += run.elapsed
+        first = self._first[run.benchmark]
+        if run.replication < 0 and run.status == "ok":
+            self._warming[run.benchmark] += run.elapsed
+        elif run.benchmark in self._unpriced:
+            first.setdefault(run.variant, run.elapsed)
+            variants = self._design.variants_of(run.benchmark)
+            if len(first) == len(variants) or (run.status != "ok" and run.variant == variants[0]):
+                self._unpriced.remove(run.benchmark)
+
+    def priced(self, benchmark: str) -> bool:
+        """Are the first runs in, from which `fixed_count` follows?"""
+        return not self._unpriced if self._design.budget else benchmark not in self._unpriced
+
+    def fixed_count(self, benchmark: str) -> int | None:
+        """The count to run, or None to stop when the answer is known."""
+        design = self._design
+        if design.replications:
+            return design.replications
+        fit = math.inf
+        if self.priced(benchmark) and (cost := self._cost(benchmark)):
+            fit = max(self._share(benchmark) // cost, design.min_replications)
+        if min(fit, self.cap) >= _FEWEST_FOR_STOPPING_EARLY:
+            return None
+        return int(min(max(fit, FEWEST_REPLICATIONS, design.builds), self.cap))
+
+    def used(self, benchmark: str, done: int) -> float:
+        """The share of the time or of the replications that is gone, whichever is larger."""
+        design = self._design
+        if design.budget:
+            time = self.spent / (design.budget + design.extra_budget)
+        else:
+            seconds = STRETCHED_SECONDS if done < design.runs_for_a_pass else DEFAULT_SECONDS
+            time = self._spent_on[benchmark] / (seconds + design.extra_budget)
+        return max(time if done >= _FEWEST_FOR_ONE_INTERVAL else 0.0, done / self.cap)
+
+    def cheap(self, benchmark: str) -> bool:
+        return self._spent_on[benchmark] < _CHEAP_SECONDS
+
+    def seconds_left(self, benchmarks: list[str]) -> float:
+        """At most how long these can still take."""
+        design = self._design
+        if design.budget:
+            return max(design.budget + design.extra_budget - self.spent, 0.0)
+        return sum(
+            max(
+                max(DEFAULT_SECONDS, design.runs_for_a_pass * self._cost(name))
+                + design.extra_budget
+                - self._spent_on[name],
+                0.0,
+            )
+            for name in benchmarks
+        )
+
+    def seconds_per_replication(self, benchmark: str, done: int) -> float:
+        return (self._spent_on[benchmark] - self._warming[benchmark]) / max(done, 1)
+
+    def _cost(self, benchmark: str) -> float:
+        return sum(self._first[benchmark].values())
+
+    def _share(self, benchmark: str) -> float:
+        """Seconds for a benchmark: cheap ones take what they need, and the rest is split evenly."""
+        if not self._design.budget:
+            return STRETCHED_SECONDS - self._warming[benchmark]
+        if self._shares is None:
+            self._shares = {}
+            left = self._design.budget - sum(self._warming.values())
+            by_cost = sorted(self._design.benchmarks, key=self._cost)
+            for index, name in enumerate(by_cost):
+                self._shares[name] = left / (len(by_cost) - index)
+                left -= min(self._shares[name], self._design.runs_for_a_pass * self._cost(name))
+        return self._shares[benchmark]

@@ -1,0 +1,52 @@
+"""Follows a whole experiment. Live runs and stored ones take the same path through it."""
+
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+
+from harness.direction import require_direction
+from harness.model import Design, Run
+from harness.stopping.benchmark import BenchmarkState
+from harness.stopping.budget import Budget
+from harness.tracks import Tracks
+
+
+class ExperimentState:
+    def __init__(self, design: Design, runs: Iterable[Run] = ()) -> None:
+        self.design = design
+        self.budget = Budget(design)
+        self._tracks = Tracks(design)
+        self.benchmarks = {
+            name: BenchmarkState(design, name, self._tracks.by_benchmark[name], self.budget)
+            for name in design.benchmarks
+        }
+        self._sizes = {name: self._size(each) for name, each in self.benchmarks.items()}
+        self.family = sum(self._sizes.values())  # How many comparisons share alpha.
+        for _, replication in groupby(runs, key=self._replication_of):
+            self.add(list(replication))
+
+    def add(self, runs: Sequence[Run]) -> None:
+        """The runs of one whole replication."""
+        benchmark_state = self.benchmarks[runs[0].benchmark]
+        known = len(benchmark_state.tracks)
+        for run in runs:
+            self.budget.charge(run)
+            self._tracks.add(run)
+        if (
+            len(benchmark_state.tracks) != known
+        ):  # Parsed output tells its benchmarks only as it runs.
+            for subject in benchmark_state.tracks:
+                if subject.decides and benchmark_state.comparable:
+                    require_direction(subject.metric)
+            size = self._size(benchmark_state)
+            self.family += size - self._sizes[benchmark_state.benchmark]
+            self._sizes[benchmark_state.benchmark] = size
+        benchmark_state.note(runs, self.family)
+
+    def _size(self, benchmark_state: BenchmarkState) -> int:
+        if not benchmark_state.comparable:
+            return 0
+        figures = sum(subject.decides for subject in benchmark_state.tracks)
+        return (figures or len(self.design.decide_on) or 1) * (len(benchmark_state.variants) - 1)
+
+    def _replication_of(self, run: Run) -> tuple[str, int, str]:
+        return run.benchmark, run.replication, run.variant if run.of == 1 else ""
