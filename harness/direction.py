@@ -41,12 +41,13 @@ _RESOURCES = _nouns(
 )
 # Lower is better for a fixed job. For each second, they are the work that gets done.
 _AMOUNTS = _nouns("size filesize byte instruction instr insn")
-_MERITS = _nouns(
-    "throughput thrpt tput goodput bandwidth bw speed speedup qps rps rpm tps fps pps iops mips "
-    "framerate hashrate ipc score accuracy acc precision recall f1 auc auroc ndcg mrr iou miou "
-    "bleu rouge psnr ssim vmaf r2 reward hit hitrate success successful availability efficiency "
-    "coverage quality"
-) | {"ops", "flops", "kflops", "mflops", "gflops", "tflops", "kbps", "mbps", "gbps"}
+_SPEEDS = _nouns("throughput thrpt tput goodput bandwidth bw speed") | {"ops"}
+_MERITS = _SPEEDS | {"flops", "kflops", "mflops", "gflops", "tflops", "kbps", "mbps", "gbps"}
+_MERITS |= _nouns(
+    "speedup qps rps rpm tps fps pps iops mips framerate hashrate ipc score accuracy acc precision "
+    "recall f1 auc auroc ndcg mrr iou miou bleu rouge psnr ssim vmaf r2 reward hit hitrate success "
+    "successful availability efficiency coverage quality"
+)
 # Their rate is better higher. Their count can be work done, or work that was needed.
 _WORK = _nouns(
     "request req query queries transaction txn message msg item row record event frame token tok "
@@ -148,11 +149,18 @@ def _names_a_time(named: list[str]) -> bool:
 
 def _may_be_a_rate(named: list[str]) -> bool:
     """`tokens_s` and `mb_sec` are more often per second than in seconds."""
-    if len(named) < 2 or named[-1] not in ("s", "sec", "second"):
+    if len(named) < 2 or base_unit(named[-1])[1] != SECONDS:
         return False
     what = named[-2]
-    is_work = what in _WORK and (what.endswith("s") or what in ("req", "tok", "msg"))
-    return is_work or what == "ops" or (len(what) > 1 and base_unit(what)[1] == BYTES)
+    if what in _SPEEDS or named[-1] not in ("s", "sec", "second"):
+        return what in _SPEEDS
+    is_count = (_is_plural(what) and what not in _TIME) or what in ("req", "tok", "msg", "samples")
+    return is_count or (len(what) > 1 and base_unit(what)[1] == BYTES)
+
+
+def _is_plural(word: str) -> bool:
+    """A plural, such as `widgets`, counts something. `redis` and `nginx_plus` do not."""
+    return word not in _NAMELESS and bool(re.fullmatch(r"\D{2,}[^isu\d]s", word))
 
 
 def label_direction(label: str, unit: str = "") -> Direction | None:
@@ -165,11 +173,7 @@ def label_direction(label: str, unit: str = "") -> Direction | None:
 def names_a_figure(label: str) -> bool:
     known = (_TIME, _WASTE, _RESOURCES, _AMOUNTS, _MERITS, _PROPORTIONS, _COUNTS)
     figures = frozenset().union(*known, _REVERSING, _OPEN - {"no", "non", "without", "batch"})
-    # A plural, such as `widgets`, counts something. `redis` and `nginx_plus` do not.
-    return any(
-        word in figures or (word not in _NAMELESS and re.fullmatch(r"\D{2,}[^isu\d]s", word))
-        for word in words(label)
-    )
+    return any(word in figures or _is_plural(word) for word in words(label))
 
 
 def columns_direction(headings: Sequence[str], unit: str) -> Direction | None:

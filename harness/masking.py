@@ -15,13 +15,18 @@ _SURELY = r"token|secret|passw(?:or)?d|passphrase|credentials?|creds?|api_?key|j
 _PERHAPS = r"key|pass|pwd|pw|pat|auth|authorization|cookie|session|signature|sig|dsn|webhook"
 _SURE_NAME = re.compile(rf"(?:{_SURELY})(?![a-z])")
 _LIKELY_NAME = re.compile(rf"(?<![a-z])(?:{_PERHAPS})(?![a-z])")
-_NO_SECRET_NAME = re.compile(r"(?:^|_)(?:file|path|dir|sock|size|count|length|limit|type|user)$")
+_NO_SECRET_NAME = re.compile(
+    r"(?:^|_)(?:file|path|dir|sock|size|count|length|limit|type|user|ref|branch|tag|ref_name"
+    r"|branch_?name|ref_slug)$"
+)
 # Below these lengths a value is a setting, as in TOKEN=1 or SORT_KEY=name.
 _SHORTEST, _SHORTEST_IF_UNSURE = 4, 8
 _PIECE = 8  # Messages are cut short anywhere, so any piece of a secret this long is hidden too.
-_VALUE = r"""(?!\[secret |[$`{(])([^\s"'&;]+)"""
+_VALUE = r"""(?!\[secret |[$`{(])((?<=")[^"\n]+(?=")|(?<=')[^'\n]+(?=')|[^\s"'&;]+)"""
 _SHAPES = re.compile(
-    r"://[^\s/:@]*:(?!\[secret |[${])([^\s/]+)@"
+    r"://[^\s/:@]*:(?!\[secret |[${]|\d+/)([^\s/]+(?=@)|[^\s@]+)@"
+    r"|://([\w.-]{20,}|(?=[\w.-]*\d)[\w.-]{12,})@"
+    r"|(?i:\bauthorization: ?\w+) (?!\[secret |[$`{(])([^\s\"']+)"
     r"|(?i:\b(?:bearer|basic)) ([\w.+/~=-]*\d[\w.+/~=-]{7,}|[\w.+/~=-]{16,})"
     rf"|(?:^|\s)(?:-u|--user)[ =]['\"]?[\w.@-]+:{_VALUE}"
     r"|\b((?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|sk-|hf_|pypi-|npm_)[\w-]{20,}|A[KS]IA\w{16})"
@@ -45,11 +50,12 @@ class Secrets:
             for value in [text] if _is_secret(key, text) else _within(text):
                 found.labels.setdefault(value, str(len(found.labels) + 1))
         for name, value in environment.items():
-            hidden = _is_secret(name, value) or _RANDOM.fullmatch(value)
-            # A short word, as in PASSWORD=postgres, guards nothing and is part of many names.
-            is_word = value.isalpha() and value.islower() and len(value) <= _SHORTEST_IF_UNSURE
-            if hidden and not is_word and re.fullmatch(r"(?!(?:OLD)?PWD$)\w+", name):
-                found.labels.setdefault(value, name)
+            if not re.fullmatch(r"(?!(?:OLD)?PWD$)\w+", name):
+                continue
+            is_random = _RANDOM.fullmatch(value) and not _NO_SECRET_NAME.search(name.lower())
+            parts = [value] if is_random or _is_secret(name, value) else _within(value)
+            for count, part in enumerate(each for each in parts if not _is_word(each)):
+                found.labels.setdefault(part, f"{name}_{count + 1}" if count else name)
         return found
 
     def hide(self, text: str) -> str:
@@ -57,7 +63,9 @@ class Secrets:
         present = sorted((each for each in self.labels if each in text), key=len, reverse=True)
         if not present:
             return text
-        pattern = "|".join(map(re.escape, present))
+        pattern = "|".join(
+            f"(?<![a-z]){each}(?![a-z])" if _is_word(each) else re.escape(each) for each in present
+        )
         return re.sub(pattern, lambda match: f"[secret {self.labels[match[0]]}]", text)
 
     def hide_in(self, spec: Any) -> Any:
@@ -116,7 +124,14 @@ def _is_secret(name: str, value: str) -> bool:
     if _SURE_NAME.search(name) and not value.isdecimal():
         return len(value) >= _SHORTEST
     likely = _SURE_NAME.search(name) or _LIKELY_NAME.search(name)
-    return bool(likely) and len(value) >= _SHORTEST_IF_UNSURE
+    # `key_order=sequential` is about a key, and `DEPLOY_KEY_PROD=x7Gq…` is one.
+    is_about = likely and likely.end() < len(name) and re.fullmatch(r"[a-z_-]+", value)
+    return bool(likely) and not is_about and len(value) >= _SHORTEST_IF_UNSURE
+
+
+def _is_word(value: str) -> bool:
+    """A short word, as in PASSWORD=postgres, guards nothing and is part of many names."""
+    return value.isalpha() and value.islower() and len(value) <= _SHORTEST_IF_UNSURE
 
 
 def _within(text: str) -> Iterator[str]:
@@ -124,7 +139,7 @@ def _within(text: str) -> Iterator[str]:
         yield match[match.lastindex or 0]
     for match in _ASSIGNMENT.finditer(text):
         # Only an option's value follows it after a mere space.
-        is_prose = match[0].rstrip("\"'") == f"{match[1]} " and not match[1].startswith("--")
+        is_prose = match[0].rstrip("\"'") == f"{match[1]} " and not match[1].startswith("-")
         if not is_prose and match[2].lower() not in ("bearer", "basic"):
             yield from [match[2]] * _is_secret(match[1], match[2])
 
@@ -137,7 +152,7 @@ def _texts(data: Any, key: str, section: str = "") -> Iterator[tuple[str, str]]:
             yield from _texts(value, str(name), key)
     elif isinstance(data, list | tuple):
         for before, item in zip(["", *data], data, strict=False):
-            is_option = isinstance(before, str) and re.fullmatch(r"--[\w-]+", before)
+            is_option = isinstance(before, str) and re.fullmatch(r"-[\w-]+", before)
             yield from _texts(item, *((before, "env") if is_option else (key, section)))
     else:
         yield key if section in ("env", "params", "sweep", "matrix") else "", str(data)

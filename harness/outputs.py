@@ -8,10 +8,11 @@ from pathlib import Path
 from harness.files import BISECTION_FILE, EXPERIMENT_FILE, RUNS_FILE, replace_file
 
 STORE_FILES = (EXPERIMENT_FILE, RUNS_FILE, BISECTION_FILE)
+_STANDARD_INPUT = Path("/dev/stdin")
 
 
 def loss_by_writing(target: Path, inputs: Iterable[Path]) -> str:
-    """What would be lost, or nothing."""
+    """What would be lost, or nothing. An input may be a pattern of the shell."""
     path = Path(os.path.realpath(target))
     if not os.path.isfile(path):  # noqa: PTH113 (its name may be too long)
         return ""
@@ -19,9 +20,9 @@ def loss_by_writing(target: Path, inputs: Iterable[Path]) -> str:
     is_stored = beside >= {EXPERIMENT_FILE, RUNS_FILE} or path.name == BISECTION_FILE
     if (is_stored and path.name in beside) or path.name.endswith("alarms.json"):
         return "that would overwrite a stored experiment; name another file"
-    for each in inputs:
+    for each in (_STANDARD_INPUT, *inputs):
         with suppress(OSError, ValueError):
-            if path.samefile(each):
+            if path.match(os.path.realpath(each)) or path.samefile(each):
                 return "that would overwrite an input; name another file"
     return ""
 

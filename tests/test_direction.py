@@ -25,6 +25,7 @@ LOWER = """cost, size, bytes, instructions, allocations, latency, p99, loss, mis
     responsetime, score (lower is better)"""
 OPEN = """widgets, count, requests, rate, ratio, compression ratio, size ratio, free memory,
     bytes saved, cpu utilization, time between failures, time to failure, uptime, error score,
+    throughput_s, samples_s, writes_sec, ops_ms,
     alloc MB/s, tokens_s, batch size, bytes processed, latency reduction, mean widgets, idle time,
     requests before failure, %"""
 
@@ -178,6 +179,10 @@ def test_an_answer_about_one_series_leaves_the_time_beside_it_alone(cli):
         ("current", "previous"),
         ("HEAD", "HEAD~1"),
         ("my-parser", "main"),
+        ("access-control", "main"),
+        ("remove-old-cache", "master"),
+        ("stable-sort", "main"),
+        ("new-algo", "old-impl"),
     ],
 )
 @pytest.mark.parametrize("step", [1, -1])

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 _TICKS = os.sysconf("SC_CLK_TCK")
 _PAGE = os.sysconf("SC_PAGE_SIZE")
-_LISTENING = "0A"  # The state of a TCP socket in /proc/net/tcp.
+_LISTENING = {"tcp": "0A", "udp": "07"}  # The state of such a socket in its table in /proc/net.
 _ACCEPTS = 0x10000  # The flag of a listening socket in /proc/net/unix.
 
 
@@ -64,7 +64,7 @@ def reset_peak(process: int) -> None:
 
 
 def listening(processes: Iterable[int]) -> set[str]:
-    """The TCP ports and the paths of Unix sockets on which these accept connections."""
+    """The ports and the paths of Unix sockets on which these accept connections."""
     sockets = set()
     for process in processes:
         with suppress(OSError):
@@ -83,10 +83,10 @@ def backlog(addresses: set[str]) -> int:
 
 def _sockets() -> Iterable[tuple[str, str, bool, int]]:
     """Each one's own address, its inode, whether it listens, and how much waits in it."""
-    for table in ("tcp", "tcp6"):
+    for table in ("tcp", "tcp6", "udp", "udp6"):
         for row in map(str.split, read(f"/proc/net/{table}").splitlines()[1:]):
             port, unread = (int(row[column].partition(":")[2], 16) for column in (1, 4))
-            yield str(port), row[9], row[3] == _LISTENING, unread
+            yield str(port), row[9], row[3] == _LISTENING[table[:3]], unread
     for line in read("/proc/net/unix").splitlines()[1:]:
         if len(row := line.split(maxsplit=7)) == 8:  # Each connection has its server's path.
             yield row[7], row[6], bool(int(row[3], 16) & _ACCEPTS), 1

@@ -9,7 +9,7 @@ from typing import Any
 
 from harness.errors import UsageError
 from harness.masking import Secrets
-from harness.measure.builds.git import without_repository_variables
+from harness.measure.builds.git import for_checkouts
 from harness.measure.checks.absent import absent_benchmarks
 from harness.measure.invocation import Invocation
 from harness.measure.launcher.client import Launch, tail
@@ -39,7 +39,7 @@ class Runner:
         environment: Mapping[str, str] = os.environ,
     ) -> None:
         """Builds and sets up. Closing `stack` undoes it."""
-        environment = without_repository_variables(environment) if commits else environment
+        environment = for_checkouts(environment) if commits else environment
         for cpus in {job.cpus for job in workload.jobs if job.cpus}:
             _check_cpus(cpus)
         self._workload = workload
@@ -99,7 +99,7 @@ class Runner:
         before = {name: _stamp(path) for name, path in files.items()}
         first = (key := (slot.benchmark, slot.variant, slot.build)) in self._untried
         record = self._space.scratch / "stages"
-        probe = hidden_failures.recording_stages(launch, record) if first and slot.warmup else None
+        probe = hidden_failures.recording_stages(launch, record) if first else None
         timing = self._timer.run(invocation, probe or launch, first=first)
         outcome = self._outcome(timing, launch, record if probe else None)
         if "status" not in outcome and (self._metrics or invocation.job.parse):
@@ -124,6 +124,9 @@ class Runner:
             for name in (invocation.setup, invocation.server)
             for path in space.server_accesses.get(name, seen).opened
         }
+        for name, service in space.steps.services.items():
+            if service.shared and space.revisions and name in space.server_accesses:
+                space.revisions.refuse_server(invocation, space.server_accesses[name])
         fault = space.overwrites.fault((invocation.built.identity, invocation.setup), seen)
         if not fault and space.revisions:
             compared = "status" not in outcome and self._only_revisions_differ(

@@ -24,7 +24,7 @@ class Service:
     launcher: Launcher
     log: str
     shared: bool = False
-    served: bool = False  # By `serve`, and not left behind by a step.
+    kind: str = "serve"  # Or the step that left it behind.
     addresses: set[str] = field(default_factory=set)
     _paused: bool = False
     _backlog: int = 0
@@ -54,18 +54,19 @@ class Service:
 
     def death(self) -> str:
         """Why it no longer serves, or nothing. Other leftovers are free to end."""
-        ended = self.launcher.finish(0) if self.served else None
+        ended = self.launcher.finish(0) if self.kind == "serve" else None
         if ended and (ended.error or ended.exit_code):
             return f"its server has ended: {ended.explain(self.log)}"
         gone = not any(map(processes.is_alive, self.launcher.members()))
-        if gone and (ended or self.addresses):
+        # What `prepare` starts may be meant for one run, as `iperf3 -s -1` is.
+        if gone and (ended or (self.addresses and self.kind != "prepare")):
             return f"its server has ended{tail(self.log)}"
         return ""
 
     def stop(self) -> None:
         """Gives a server the chance to end in good order. Closing the launcher kills the rest."""
         self.resume()
-        if self.served:
+        if self.kind == "serve":
             _send(signal.SIGTERM, self.launcher.members())
             self.launcher.finish(_SECONDS_TO_END)
 

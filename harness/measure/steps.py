@@ -66,7 +66,9 @@ class Steps:
             done = launcher.run(launch)
             keeps_log = not service and bool(launcher.members())
             if keeps_log:
-                self.services[place.owner] = Service(place.variant, launcher, launch.stdout)
+                self.services[place.owner] = Service(
+                    place.variant, launcher, launch.stdout, kind=kind
+                )
                 self._spare = None
             if done.error or done.exit_code:
                 shown = " ".join((step if isinstance(step, str) else shlex.join(step)).split())
@@ -78,7 +80,7 @@ class Steps:
     def serve(self, command: Command, place: Place) -> Service:
         launch, launcher, self._spare = self._launch(command, place), self._idle_launcher(), None
         launcher.start(launch)
-        self.services[place.owner] = Service(place.variant, launcher, launch.stdout, served=True)
+        self.services[place.owner] = Service(place.variant, launcher, launch.stdout)
         return self.services[place.owner]
 
     def await_ready(

@@ -14,8 +14,9 @@ from harness.measure.builds.builder import Build, Builder
 from harness.measure.builds.cache import folder_name
 from harness.measure.builds.python_paths import import_variables
 from harness.measure.checks.file_watch import Accesses, FileWatch, tree
-from harness.measure.checks.programs import ProgramDigests, words_of
-from harness.measure.checks.provenance import Overwrites, Revisions
+from harness.measure.checks.overwrites import Overwrites, shared_folders
+from harness.measure.checks.programs import ProgramDigests, is_code, words_of
+from harness.measure.checks.provenance import Revisions
 from harness.measure.invocation import Invocation, invocation_for, shell_for
 from harness.measure.services import free_port
 from harness.measure.steps import READY_SECONDS, Steps
@@ -23,7 +24,7 @@ from harness.model import Caveat
 from harness.names import some
 from harness.outputs import loss_by_writing
 from harness.spec.jobs import SINKS, Job
-from harness.spec.template import files_read, fill_words, placeholders, words_in
+from harness.spec.template import fill_words, placeholders
 from harness.spec.workload import Workload
 
 Key = tuple[str, str, int]  # The benchmark, the variant and which of its builds.
@@ -55,7 +56,7 @@ class Workspace:
             environment,
             self.scratch,
             checkouts,
-            self.overwrites.noting,
+            self._building,
         )
         self.revisions: Revisions | None = None
         self.invocations: dict[Key, Invocation] = {}
@@ -73,9 +74,11 @@ class Workspace:
             job.mentions("variant", "build", "setup") for job in jobs
         ):
             self.files.add(tree(self.workload.folder))
-            steps = (step for job in jobs for step in (*job.steps["build"], *job.steps["setup"]))
-            words = {word for step in set(steps) for word in words_in(step)}
-            self.files.add({Path(word).parent for word in words if word.startswith("/")})
+            self.files.add(shared_folders(jobs, self.environment))
+        if any(job.git for job in jobs):
+            self.files.add(shared_folders(jobs, self.environment))
+            tree_root, folder = self.builder.repository.root, self.workload.folder
+            self.revisions = Revisions(self.files, tree_root, folder, self.environment)
         for _, group in groupby(jobs, key=lambda job: job.benchmark):
             alike = list(group)
             shell = shell_for(alike, self.workload.spec.shell)
@@ -90,11 +93,20 @@ class Workspace:
         if names := list(self.builder.reused):
             message = f"The build of {some(names)} is an earlier one, from the cache (--no-cache)."
             self.caveats.append(Caveat("reused", message))
-        if any(invocation.built.root for invocation in self.invocations.values()):
-            tree_root, folder = self.builder.repository.root, self.workload.folder
-            self.revisions = Revisions(self.files, tree_root, folder, self.environment)
+        if self.revisions:
             for invocation in self.invocations.values():
                 self.revisions.add(invocation)
+
+    def _building(self, job: Job, built: Build, steps: Callable[[], str]) -> Build:
+        if self.revisions and built.root:
+            self.revisions.watch_checkout(built.root)
+        with self.overwrites.noting(job, "build", built.identity):
+            failure = steps()
+        seen = self.overwrites.latest
+        if self.revisions and built.root:
+            self.revisions.refuse_build(job, built.root, seen)
+        outside = (each for each in seen.written if built.output.parent not in each.parents)
+        return replace(built, failure=failure, installs=any(map(is_code, outside)))
 
     def set_up(self) -> None:
         self._stack.callback(self._tear_down)
@@ -191,9 +203,8 @@ class Workspace:
         inputs = [Path(self.workload.source.name)]
         for invocation in self.invocations.values():
             inputs.append(Path(invocation.launch.stdin))
-            inputs += (
-                Path(invocation.launch.cwd, name) for name in files_read(words_of(invocation))
-            )
+            names = invocation.job.files_read(invocation.values)
+            inputs += (Path(invocation.launch.cwd, name) for name in names)
         for target in written:
             if loss := loss_by_writing(Path(target), inputs):
                 raise UsageError(f"output: {os.path.relpath(target)}: {loss}")

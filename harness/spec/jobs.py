@@ -47,6 +47,15 @@ class Job:
         parts += [self.cwd, *self.env.values()]
         return any(name in template.placeholders(part) for part in parts)
 
+    def files_read(self, values: Mapping[str, str]) -> list[str]:
+        """The words that may name an input, in all that comes before a run's output."""
+        steps = (step for key in ("build", "setup", "prepare") for step in self.steps[key])
+        commands = (
+            template.fill_words(c, values) for c in (self.command, self.serve or "", *steps)
+        )
+        reading = (words for words in map(template.words_in, commands) if words[:1] != ["rm"])
+        return [name for words in reading for name in template.files_read(words)]
+
 
 @dataclass(frozen=True)
 class _Entry:

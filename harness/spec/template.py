@@ -106,7 +106,9 @@ def words_in(command: Command) -> list[str]:
 def files_read(words: Sequence[str]) -> list[str]:
     """The words that may name an input: all but those that output is sent to."""
     kept = [word for before, word in pairwise(["", *words]) if ">" not in before]
-    return [*kept, *(word.partition("=")[2] for word in kept if "=" in word)]
+    scripts = [word for before, word in pairwise(words) if re.fullmatch(r"-\w*c", before)]
+    inner = [name for script in scripts for name in files_read(words_in(script))]
+    return [*kept, *inner, *(word.partition("=")[2] for word in kept if "=" in word)]
 
 
 def _scan(text: str) -> Iterator[tuple[str, str]]:

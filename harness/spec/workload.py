@@ -18,7 +18,6 @@ from harness.spec.metrics import metric_of
 from harness.spec.mistakes import validated
 from harness.spec.schema import MetricSource, Spec
 from harness.spec.source import SpecSource
-from harness.spec.template import files_read, words_in
 
 _PLANNING_KEYS = ("replications", "min_replications", "max_replications", "budget", "description")
 
@@ -59,8 +58,7 @@ class Workload:
     def inputs(self) -> Iterator[Path]:
         """The files that its commands and steps may read, as far as their words tell."""
         for job in self.jobs:
-            commands = [job.command, job.serve or "", *job.steps["build"], *job.steps["setup"]]
-            names = [job.stdin, *(name for c in commands for name in files_read(words_in(c)))]
+            names = [job.stdin, *job.files_read({})]
             home = self.folder / job.cwd
             yield from (home / name.replace("{spec_dir}", str(self.folder)) for name in names)
 

@@ -13,6 +13,7 @@ CARRY_OVER = "A run's result seems to depend on which variant ran before it"
 _SLIVER = 1 / 5  # Of the first run. Cold caches alone seldom make all variants' so much longer.
 _LONE_SLIVER, _LONE_SECONDS = 1 / 20, 0.1  # For one variant's, which may just have come first.
 _APART = 1.5  # The ratio of two single runs that a busy machine seldom makes.
+_SLOWER = 0.1  # Two first runs of the same work mostly lie closer than this.
 
 
 def doubted(comparison: Comparison, benchmark_state: BenchmarkState) -> Comparison:
@@ -31,6 +32,10 @@ def _one_observation(comparison: Comparison, benchmark_state: BenchmarkState) ->
         return comparison
     if all(values.min() < values.max() for values in (data.a, data.b)):
         return comparison
+    sides = zip((data.a, data.b), (comparison.baseline, comparison.candidate), strict=True)
+    shares = [values[0] / median(benchmark_state.wall_times(name) or [1]) for values, name in sides]
+    if comparison.metric.unit == SECONDS and all(1 / 2 < share < 1.1 for share in shares):
+        return comparison  # It fits the runs' own time, so it is a coarse clock's.
     message = (
         f"Every run printed the same {comparison.metric.name}, so that is one observation, and its"
         " noise is unknown. If the build or the setup measured it, do that in `command`."
@@ -48,8 +53,8 @@ def _first_runs(comparison: Comparison, benchmark_state: BenchmarkState) -> Comp
     if not min(old, new, *later):
         return comparison
     shares = later[0] / old, later[1] / new
-    if max(shares) < _APART * min(shares):
-        return comparison
+    slower = new > old * (1 + max(benchmark_state.design.decision.margin, _SLOWER))
+    apart = max(shares) >= _APART * min(shares)
     times = " and ".join(format_quantity(each, SECONDS, 2) for each in (old, new))
     message = (
         f"The first runs took {times}, and the later ones only a sliver of that. If a run leaves"
@@ -57,11 +62,10 @@ def _first_runs(comparison: Comparison, benchmark_state: BenchmarkState) -> Comp
         " fill that in `setup` (-s)."
     )
     caveat = Caveat("first-runs", message)
-    if max(shares) < _SLIVER:
+    is_stark = min(shares) < _LONE_SLIVER and max(old, new) > _LONE_SECONDS
+    if max(shares) < _SLIVER and (apart or (is_stark and slower)):
         return comparison.withheld(caveat, -1, math.inf)
-    if min(shares) < _LONE_SLIVER and max(old, new) > _LONE_SECONDS:
-        return comparison.noting(caveat)
-    return comparison
+    return comparison.noting(caveat) if is_stark else comparison
 
 
 def _carry_over(comparison: Comparison, benchmark_state: BenchmarkState) -> Comparison:

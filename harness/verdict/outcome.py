@@ -104,7 +104,8 @@ class Outcome:
             return 4
         if self.regressions and fail_on != "never":
             return 1
-        return 3 if fail_on == "inconclusive" and not self.passes else 0
+        is_open = self.missing or (fail_on == "inconclusive" and not self.passes)
+        return 3 if is_open and fail_on != "never" else 0
 
     def worse_side_figures(self) -> list[Comparison]:
         """Those that are worse by more than the margin, and by more than the verdict says."""

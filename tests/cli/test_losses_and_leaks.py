@@ -5,6 +5,7 @@ import os
 import resource
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -27,6 +28,10 @@ REPORTS = [
         ("cat", "--input", "data.txt", "--output", "data.txt"),
         ("cat", "--input", "data.txt", "--output", "link"),
         ("cat data.txt", "--output", "./data.txt"),
+        ("cat *.txt", "--output", "data.txt"),
+        ("sh -c 'sort data.txt'", "--output", "data.txt"),
+        ("-p", "cp data.txt w", "sort w", "--output", "data.txt"),
+        ("-p", "cp data.txt w", "sort w", "--json", "data.txt"),
         ("dd if=data.txt", "--output", "data.txt"),
         ("cat < data.txt", "--export-csv", "data.txt"),
         ("spec.yaml", "--output", "spec.yaml"),
@@ -168,6 +173,42 @@ def test_a_password_in_another_tools_file_is_not_passed_on(cli):
     results = [{"command": f"curl https://me:{TOKEN}@host/{n}", "times": [1, 2, n]} for n in (3, 4)]
     Path("spec.yaml").write_text(json.dumps({"results": results}))
     assert not leaks(cli("compare", "spec.yaml", *REPORTS))
+
+
+@pytest.mark.parametrize(
+    ("text", "secret"),
+    [
+        ('app --password "correct horse battery"', "correct horse battery"),
+        ('curl -H "Authorization: token abcdefgh"', "abcdefgh"),
+        ("git clone https://f00dfeed1234abcd@host/r", "f00dfeed1234abcd"),
+        ("app -token abcd1234", "abcd1234"),
+        ("psql postgres://me:pa/ss99word@db", "pa/ss99word"),
+        ("DEPLOY_KEY_PROD=x7Gq9911 app", "x7Gq9911"),
+    ],
+)
+def test_the_shapes_of_secrets(text, secret):
+    assert Secrets.among([text], {}).hide(text) == text.replace(secret, "[secret 1]")
+
+
+def test_the_password_within_an_inherited_address():
+    secrets = Secrets.among([], {"DATABASE_URL": "postgres://me:ss99word@db/x"})
+    assert secrets.scrub("wrong: ss99word") == "wrong: [secret DATABASE_URL]"
+
+
+def test_names_are_not_taken_for_secrets():
+    data = {"matrix": {"key_order": ["sequential"]}, "env": {"POSTGRES_PASSWORD": "test"}}
+    branch = "PROJ-1234-faster-parser"
+    secrets = Secrets.among([data, "--key-distribution shuffled"], {"GITHUB_HEAD_REF": branch})
+    names = f"latest sequential shuffled {branch}"
+    assert (secrets.hide(names), secrets.hide("test")) == (names, "[secret 1]")
+
+
+def test_a_report_does_not_land_on_standard_input():
+    for name in ("a.txt", "b.txt"):
+        Path(name).write_text("1\n2\n3\n")
+    line = f"{sys.executable} -m harness compare - b.txt --json a.txt < a.txt"
+    done = subprocess.run(line, shell=True, capture_output=True, text=True, check=False)
+    assert (done.returncode, Path("a.txt").read_text()) == (2, "1\n2\n3\n")
 
 
 def test_settings_that_only_look_like_secrets_stay():

@@ -1,12 +1,15 @@
 """Servers, on real processes and sockets."""
 
+import os
+import socket
 import sys
 from pathlib import Path
 
 import pytest
 
+from harness.measure import processes
 from harness.measure.launcher.client import Launch, Launcher
-from tests.workbench import PRINTED, alive, figures, lines_in, spec, stored
+from tests.workbench import PRINTED, alive, commit, figures, lines_in, spec, stored
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
 MB = 2**20
@@ -120,6 +123,41 @@ def test_one_server_that_both_variants_use_is_never_paused(cli, starters, warmup
     keys = {"command": f"{RUN} ask s {{variant}}=1", "replications": 3, "warmup": warmup}
     done = cli("run", spec(variants=variants, timeout="30s", **keys, **PRINTED), "--out", "out")
     assert (done.code, len(stored())) == (0, 6)
+
+
+@pytest.mark.parametrize(("changed", "code"), [("program.py", 2), ("client.py", 0)])
+def test_revisions_share_a_server_only_if_its_code_is_the_same(cli, tmp_path, changed, code):
+    commit({"program.py": PROGRAM, "client.py": PROGRAM})
+    Path(changed).write_text(f"{PROGRAM}# changed")
+    place = tmp_path / "s"
+    keys = {
+        "setup": f"{RUN} serve {place} &\nuntil [ -S {place} ]; do sleep 0.02; done",
+        "command": f"{sys.executable} -I -S client.py ask {place}",
+    }
+    name = spec(**keys, replications=3, timeout="30s", **PRINTED)
+    done = cli("run", "--git", "main", "--git", ".", name)
+    assert (done.code, "`serve`" in done.text) == (code, code == 2)
+
+
+def test_a_server_that_prepare_starts_may_serve_one_run(cli):
+    Path("program.py").write_text(PROGRAM)
+    keys = {
+        "prepare": f"rm -f s; {RUN} serve s lives=1 &\nuntil [ -S s ]; do sleep 0.02; done",
+        "command": f"sleep 0.05; {RUN} ask s; sleep 0.1",
+    }
+    assert (
+        cli("run", spec(variants={"a": {}, "b": {}}, replications=2, **keys, **PRINTED)).code == 0
+    )
+
+
+def test_a_client_that_waits_over_udp_is_noticed():
+    with socket.socket(type=socket.SOCK_DGRAM) as server:
+        server.bind(("127.0.0.1", 0))
+        port = str(server.getsockname()[1])
+        assert port in processes.listening([os.getpid()])
+        before = processes.backlog({port})
+        server.sendto(b"x", server.getsockname())
+        assert processes.backlog({port}) > before
 
 
 def test_a_parameter_called_port_keeps_its_value(cli):

@@ -53,6 +53,41 @@ def test_a_command_that_reaches_the_working_tree_is_refused(gate, command):
     assert (done.code, "ran the working tree's" in done.text) == (2, True)
 
 
+@pytest.mark.parametrize(
+    ("command", "keys"),
+    [
+        ("sh run.sh", {}),
+        ("$WORKSPACE/build/bench -c 5", {}),
+        ("$WORKSPACE/build/bench", {"prepare": "true"}),
+    ],
+)
+def test_a_program_that_was_built_in_the_working_tree_is_refused(gate, command, keys):
+    commit({".gitignore": "build", "run.sh": "$WORKSPACE/build/bench; echo cost 1"})
+    Path("build").mkdir()
+    shutil.copy(shutil.which("true"), "build/bench")
+    done = gate(command if "run.sh" in command else f"{command}; echo cost 1", **keys)
+    assert (done.code, "build/bench" in done.text) == (2, True)
+
+
+def test_a_build_from_the_working_trees_code_is_refused(gate):
+    done = gate("./made", build="cp $WORKSPACE/app made")
+    assert (done.code, "build read the working tree's" in done.text) == (2, True)
+
+
+def test_builds_that_install_in_one_place_are_refused_every_time(gate, tmp_path):
+    prefix = tmp_path / "prefix"
+    keys = {"build": f"PREFIX={prefix}; mkdir -p $PREFIX/lib; cp app $PREFIX/lib/app.so"}
+    for _ in range(2):
+        done = gate(f"cat app >/dev/null; sh {prefix}/lib/app.so", **keys)
+        assert (done.code, "overwrites" in done.text) == (2, True)
+
+
+def test_each_checkout_has_its_own_folder_for_cargo(gate, tmp_path, monkeypatch):
+    monkeypatch.setenv("CARGO_TARGET_DIR", str(tmp_path / "target"))
+    build = "mkdir -p $CARGO_TARGET_DIR; cp -n app $CARGO_TARGET_DIR/app"
+    assert gate("$CARGO_TARGET_DIR/app", build=build).code == 1
+
+
 @pytest.mark.parametrize("editable", [True, False])
 def test_python_that_imports_the_installed_package_is_refused(gate, tmp_path, editable):
     venv.create(home := tmp_path / "venv", symlinks=True)
@@ -128,6 +163,14 @@ def test_work_that_only_the_first_run_does_gets_no_pass(cli, warmup):
         ("cat no-such-file | wc -l", True),
         ("false | cat; true", True),
         ("sh -c 'kill -SEGV $$' | cat", True),
+        ("sh -c 'exit 1' test/data.json | tail -1", True),
+        ("false test | tail -1", True),
+        ("false | grep -v x | wc -l", True),
+        ("no-such-program || true; true", False),
+        ("v=$(no-such-program --version || echo unknown)", False),
+        ("(false || true) | cat", False),
+        ("echo /dev/null | xargs grep zzz | wc -l", False),
+        ("LC_ALL=C grep x /dev/null | wc -l", False),
         ("yes | head -1", False),
         ("echo a | grep b | wc -l", False),
         (f"{PYTHON} -c 'while True: print(1)' | head -1", False),
@@ -137,8 +180,9 @@ def test_a_failure_that_the_shell_hides(cli, command, fails):
     assert cli("run", "true", command, "-r", "2", "--fail-on", "never").code == 4 * fails
 
 
-def test_a_program_that_cannot_start_in_a_pipeline_needs_no_warm_up(cli):
-    assert cli("run", "-w", "0", "sleep 0.01", "no-such-program | cat").code == 4
+@pytest.mark.parametrize("program", ["no-such-program", "false"])
+def test_a_failure_in_a_pipeline_needs_no_warm_up(cli, program):
+    assert cli("run", "-w", "0", "sleep 0.01", f"{program} | cat").code == 4
 
 
 @pytest.mark.parametrize(

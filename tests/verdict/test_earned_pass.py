@@ -39,7 +39,8 @@ def jmh(*names):
         (("--allow-missing", "a.B.y"), 0),
         (("--allow-missing", "y"), 0),
         (("--allow-missing", "x"), 3),
-        (("--fail-on", "worse"), 0),
+        (("--fail-on", "worse"), 3),
+        (("--fail-on", "never"), 0),
     ],
 )
 def test_a_benchmark_that_the_candidates_file_lacks(cli, options, code):
@@ -83,6 +84,19 @@ def test_a_benchmark_that_a_revision_took_out_of_the_spec(cli):
     assert "lacks b" in cli(*gate).out
     codes = [cli(*gate, *more).code for more in ((), ("--allow-missing", "b"), ("--only", "a"))]
     assert codes == [3, 0, 0]
+
+
+def test_a_matrix_value_that_a_revision_took_out_of_the_spec(cli):
+    def with_sizes(*sizes):
+        keys = {"matrix": {"n": list(sizes)}, "command": "cat a.txt", "replications": 3}
+        return Path(spec(**keys, **PRINTED)).read_text()
+
+    commit({"a.txt": "cost 1", "spec.yaml": with_sizes(1, 2)})
+    gate = "run", "--git", "main", "--git", ".", "spec.yaml"
+    with_sizes(1, 2, 3)
+    assert cli(*gate).code == 0
+    with_sizes(1)
+    assert (cli(*gate).code, cli(*gate, "--allow-missing").code) == (3, 0)
 
 
 @pytest.mark.parametrize(("removed", "codes"), [(True, [4, 0, 0]), (False, [4, 4, 0])])

@@ -14,7 +14,7 @@ _WORDS = {
     _RELEASE: "stable released production prod",
     _MAIN: "main master trunk upstream",
     _NEW: "candidate new after treatment experiment experimental contender feature feat "
-    "pr mr head patch patched fix proposed modified changed optimized optimised next dev canary",
+    "pr mr head patch patched fix proposed modified changed optimized optimised canary",
 }
 _RANKS = {word: rank for rank, text in _WORDS.items() for word in text.split()}
 _VERSION = re.compile(r"(?:release\W?|v)\d.*|\d+(?:\.\d+)+|release", re.IGNORECASE)
@@ -58,8 +58,10 @@ def _rank(name: str, among: Sequence[str]) -> int:
     """A word that all the names have tells none of them apart."""
     if re.search(r"\w(?:~\d*|\^+)$", name):  # An ancestor in git, such as HEAD~1.
         return _OLD
-    own = [w for w in words(name) if not all(w in words(other) for other in among)]
+    branch = name.removeprefix("origin/")
+    own = [w for w in words(branch) if not all(w in words(other) for other in among)]
     found = {_RANKS[word] for word in own if word in _RANKS}
-    if len(found) == 1:
+    # A branch may be called anything, as `access-control` and `remove-old-cache` are.
+    if len(found) == 1 and (len(own) == 1 or _NEW in found):
         return found.pop()
     return _RELEASE if _VERSION.fullmatch(name) else _UNKNOWN

@@ -3,9 +3,9 @@
 import os
 import re
 from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from string import Template
 
@@ -33,6 +33,7 @@ class Build:
     root: Path | None = None
     failure: str = ""
     identity: str = ""  # The same for builds that do the same.
+    installs: bool = False  # It wrote programs elsewhere, which the cache would not bring back.
 
 
 class Builder:
@@ -44,9 +45,9 @@ class Builder:
         environment: Mapping[str, str],
         scratch: Path,
         stack: ExitStack,
-        overwrites: Callable[[Job, str, str], AbstractContextManager[None]],
+        watched: Callable[[Job, Build, Callable[[], str]], Build],
     ) -> None:
-        self._overwrites = overwrites
+        self._watched = watched
         self.reused: dict[str, None] = {}  # The variants whose build an earlier experiment made.
         self._made: set[str] = set()
         self._workload, self._commits, self._steps = workload, commits, steps
@@ -71,7 +72,7 @@ class Builder:
         }
 
     def of(self, job: Job, index: int) -> Build:
-        """Builder it, unless that is done."""
+        """Builds it, unless that is done."""
         steps, text = job.steps["build"], repr(job.steps["build"])
         seed = derive_seed(self._workload.design.seed, "build", index)
         env = {k: v for k, v in job.env.items() if k in text or is_build_variable(k)}
@@ -87,21 +88,19 @@ class Builder:
     def _revision(self, job: Job, seed: int) -> Build:
         commit = self._commits[job.variant]
         within = self._workload.folder.relative_to(self.repository.root)
-        failure = ""
+        made: list[Build] = []
 
         def build_in(entry: Path) -> Build:
-            return Build(
-                entry / "source" / within, entry / "build", seed, entry / "source", failure
-            )
+            root = entry / "source"
+            return made[0] if made else Build(root / within, entry / "build", seed, root)
 
         def build(entry: Path) -> bool:
-            nonlocal failure
             self._steps.announce(f"checking out {job.variant}")
             self.repository.check_out(commit, entry / "source")
             build_in(entry).folder.mkdir(parents=True, exist_ok=True)
-            failure = self._make(job, build_in(entry)).failure
+            made.append(self._make(job, build_in(entry)))
             self._made.add(name)
-            return not failure
+            return not (made[0].failure or made[0].installs)
 
         steps = job.steps["build"]
         seeded = self._workload.design.builds > 1 or any(
@@ -153,6 +152,7 @@ class Builder:
             self._steps.announce(f"building {job.variant}")
             # A daemon that a build leaves, as Gradle's does, is no part of any variant.
             place = Place(job.variant, "builds", values, env, built.folder)
-            with self._overwrites(job, "build", key):
-                self._failures[key] = self._steps.run("build", steps, place)
+            run = partial(self._steps.run, "build", steps, place)
+            built = self._watched(job, replace(built, identity=key), run)
+            self._failures[key] = built.failure
         return replace(built, failure=self._failures.get(key, ""), identity=key)

@@ -48,10 +48,17 @@ _PLAIN = (
     "maintenance.auto=false",
     "gc.auto=0",
 )
+_CARGO_FOLDERS = ("CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR")
 
 
 class GitError(HarnessError):
     pass
+
+
+def for_checkouts(environment: Mapping[str, str]) -> dict[str, str]:
+    """Cargo would take one checkout's program for another's, in a folder that they share."""
+    own = {name: "target" for name in environment if name in _CARGO_FOLDERS}
+    return without_repository_variables(environment) | own
 
 
 def without_repository_variables(environment: Mapping[str, str]) -> dict[str, str]:

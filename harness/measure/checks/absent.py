@@ -12,6 +12,8 @@ from harness.measure.schedule import Slot
 from harness.measure.workspace import Workspace
 from harness.model import Run
 from harness.names import refers_to
+from harness.spec.jobs import jobs_of
+from harness.spec.mistakes import validated
 from harness.spec.source import read_spec
 
 
@@ -42,21 +44,17 @@ def absent_benchmarks(space: Workspace, run: Callable[[Slot], Run]) -> tuple[tup
             ]
     old, *news = (space.invocations[design.benchmarks[0], name, 0] for name in design.variants)
     if not space.workload.spec.only:
-        ours = space.workload.source.data.get("benchmarks") or {}
-        absent += [
-            (name, new.job.variant)
-            for new in news
-            for name in _benchmarks_in_spec(old, spec_name) or ()
-            if name not in ours and name not in (_benchmarks_in_spec(new, spec_name) or ())
-        ]
+        had = _benchmarks_in_spec(old, spec_name) or ()
+        for new in news:
+            has = {*design.benchmarks, *(_benchmarks_in_spec(new, spec_name) or ())}
+            absent += [(name, new.job.variant) for name in had if name not in has]
     return tuple(absent)
 
 
 def _looks_absent(one: Invocation, other: Invocation, spec_name: str) -> bool:
     """By its revision's files, or by that revision's copy of the spec."""
     names, name = _benchmarks_in_spec(one, spec_name), one.job.benchmark
-    unlisted = names is not None and not any(name == n or name.startswith(f"{n}/") for n in names)
-    return unlisted or _lacks_a_file(one, other)
+    return (names is not None and name not in names) or _lacks_a_file(one, other)
 
 
 def _lacks_a_file(old: Invocation, new: Invocation) -> bool:
@@ -72,6 +70,8 @@ def _lacks_a_file(old: Invocation, new: Invocation) -> bool:
 def _benchmarks_in_spec(invocation: Invocation, spec_name: str) -> list[str] | None:
     with suppress(UsageError):
         if invocation.built.root and spec_name:
-            names = read_spec(invocation.built.folder / Path(spec_name).name).data.get("benchmarks")
-            return list(names) if isinstance(names, dict) else None
+            source = read_spec(invocation.built.folder / Path(spec_name).name)
+            if source.data.keys() & {"benchmarks", "matrix"}:
+                jobs = jobs_of(validated(source), source)
+                return list(dict.fromkeys(job.benchmark for job in jobs))
     return None

@@ -2,15 +2,17 @@
 
 import os
 import sys
+import threading
 from collections import deque
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import filterfalse, islice
 from pathlib import Path
 
 # For each tree, nearest first. Older kernels allow a user 8,192 in all, and editors take some.
 _MOST_FOLDERS = 2000
+_SECONDS_BETWEEN_READS = 0.05  # The queue holds 16,384 events.
 
 
 @dataclass
@@ -63,6 +65,22 @@ class FileWatch:
                     self.add(made := list(islice(tree(path), _MOST_FOLDERS)))
                     self._seen.written.update(each for new in made for each in new.glob("*"))
 
+    @contextmanager
+    def collecting(self) -> Iterator[None]:
+        """In the background, for a step that may open any number of files."""
+        done = threading.Event()
+
+        def keep_up() -> None:
+            while not done.wait(_SECONDS_BETWEEN_READS):
+                self.collect()
+
+        (reader := threading.Thread(target=keep_up)).start()
+        try:
+            yield
+        finally:
+            done.set()
+            reader.join()
+
     def take(self) -> Accesses:
         """All since the last call."""
         self.collect()
@@ -75,11 +93,11 @@ class FileWatch:
         self._inotify = None
 
 
-def tree(root: Path) -> Iterator[Path]:
+def tree(root: Path, skipped: Callable[[Path], bool] = lambda folder: False) -> Iterator[Path]:
     """The folder and those in it, nearest first. Of a git repository's own, only the top."""
     queue = deque([root])
     while queue:
         yield (folder := queue.popleft())
         with suppress(OSError), os.scandir(folder) as entries:
             inner = (Path(each) for each in entries if each.is_dir(follow_symlinks=False))
-            queue.extend(inner if folder.name != ".git" else ())
+            queue.extend(filterfalse(skipped, inner) if folder.name != ".git" else ())

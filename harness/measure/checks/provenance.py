@@ -7,23 +7,27 @@ import filecmp
 import os
 import re
 import sys
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from itertools import islice, product
 from pathlib import Path
 
-from harness.files import digest
+from harness.errors import UsageError
 from harness.measure.checks.file_watch import Accesses, FileWatch, tree
 from harness.measure.checks.programs import is_code, is_script, words_of
 from harness.measure.invocation import Invocation
-from harness.spec.conflicts import overwritten, reads_no_file
+from harness.spec.conflicts import reads_no_file
 from harness.spec.jobs import Job
 
 _SITE_FOLDERS = ("lib*/python3*/site-packages", "lib/python3*/dist-packages")
 _SYSTEM_FOLDERS = {Path("/usr/bin"), Path("/usr/sbin"), Path("/bin"), Path("/sbin")}
 _COMPILED = re.compile(r"__pycache__/([^/.]+)\.[^/]*pyc$")
+_INLINE = re.compile(
+    r"(?:python[\d.]*|pypy3?|node|perl|ruby|lua|sh|sql\w*|Rscript|julia)\b.* -[ce] "
+)
+_UNTRACKED_FOLDERS = 200  # Nearest first, which reaches build/ and target/release.
 _WORKING_TREE = (
-    "the command ran the working tree's {1}, and would for every revision. Write ./{2} for each"
+    "the {0} the working tree's {1}, and would for every revision. Write ./{2} for each"
     " one's own, with no `cd`, variable or `python -I` that leads away; or {{spec_dir}}/{2} if that"
     " is what you mean"
 )
@@ -31,41 +35,14 @@ _INSTALLED = (
     "{0} ran the installed {1}, and not its own {2}. Name that by a relative path, and leave out"
     " Python's -I and -E; or have `build` install it in {{build}}"
 )
+_ONE_SERVER = (
+    "{0} would use the server that another revision's step started, with that one's {1}. Start it"
+    " with `serve` and on {{port}}, so that each revision has its own"
+)
 _NOTHING = (
     "{0} opened no file of its revision, so every revision would run the same code. Name the"
     " program by a path within the project, such as ./app"
 )
-
-
-class Overwrites:
-    """Files that one variant's build or setup wrote, and another's then wrote otherwise."""
-
-    def __init__(self, watch: FileWatch) -> None:
-        self._watch = watch
-        self.latest = Accesses()  # Those of the last step.
-        self._versions: dict[Path, dict[str, tuple[Job, str, int, str]]] = defaultdict(dict)
-
-    @contextmanager
-    def noting(self, job: Job, step: str, identity: str) -> Iterator[None]:
-        """`identity` is the same for steps that do the same."""
-        self._watch.take()
-        yield
-        self.latest = self._watch.take()
-        for path in self.latest.written:
-            with suppress(OSError):
-                if path.is_file():
-                    self._versions[path][identity] = job, step, path.stat().st_size, digest(path)
-
-    def fault(self, identities: Iterable[str], seen: Accesses) -> str:
-        for path in sorted((seen.opened - seen.written) & self._versions.keys()):
-            versions = self._versions[path]
-            own = [versions[name] for name in identities if name in versions]
-            other, step, *_ = next(reversed(versions.values()))
-            with suppress(OSError):
-                # What was only added to, as a log is, has lost nothing.
-                if own and own[-1][0] is not other and digest(path, own[-1][2]) != own[-1][3]:
-                    return f"{path.name}: {overwritten(own[-1][0], other, step)}"
-        return ""
 
 
 class Revisions:
@@ -81,17 +58,42 @@ class Revisions:
         self._programs: dict[Path, dict[str, Path]] = {}  # By checkout and name.
         self._search_path: set[Path] = set()
 
+    def watch_checkout(self, root: Path) -> list[Path]:
+        """Returns its folders."""
+        self._watch.add(folders := list(tree(root.parent)))
+        within = (each.relative_to(root) for each in folders if each.is_relative_to(root))
+        self._copies.setdefault(root, {})
+        self._mirror(root, {self._working_tree / each: root / each for each in within})
+        self._watch.add(islice(tree(self._working_tree, _is_tools), _UNTRACKED_FOLDERS))
+        return folders
+
+    def refuse_build(self, job: Job, root: Path, seen: Accesses) -> None:
+        """One that read the working tree's code, and none of its checkout's."""
+        read = seen.opened - seen.written
+        if any(each.is_relative_to(root) and _is_program(each) for each in read):
+            return
+        meant = self._meant(job)
+        for path in sorted(each for each in read if each.is_relative_to(self._working_tree)):
+            own = self._own_copy(root, path, read)
+            if own and own not in read and not meant(path) and _is_other_code(path, own):
+                raise UsageError(_WORKING_TREE.format("build read", path, own.relative_to(root)))
+
+    def refuse_server(self, invocation: Invocation, seen: Accesses) -> None:
+        """One that all variants use, though its code is one revision's and differs in another."""
+        root = invocation.built.root
+        for path, other in product(sorted(map(_source, seen.opened)), self._copies):
+            if root and root != other and path.is_relative_to(other):
+                own = root / path.relative_to(other)
+                if _is_other_code(path, own):
+                    raise UsageError(_ONE_SERVER.format(invocation.job.variant, path.name))
+
     def add(self, invocation: Invocation) -> None:
         if not (root := invocation.built.root):
             return
-        if root not in self._copies:
-            self._watch.add(folders := list(tree(root.parent)))
-            within = (each.relative_to(root) for each in folders if each.is_relative_to(root))
-            self._copies[root] = {}
-            self._mirror(root, {self._working_tree / each: root / each for each in within})
+        if root not in self._programs:
             self._programs[root] = {
                 path.name: path
-                for folder in folders
+                for folder in self.watch_checkout(root)
                 for path in folder.iterdir()
                 if not path.is_symlink() and os.access(path, os.X_OK) and path.is_file()
             }
@@ -122,14 +124,24 @@ class Revisions:
             words = (*words_of(invocation), invocation.launch.argv[0])
             opened |= {Path(invocation.launch.cwd, word) for word in words}
         idle = must_use_checkout and not self._uses_checkout(invocation, root, opened)
-        meant = self._meant(invocation)
+        meant = self._meant(invocation.job)
         for path in sorted(opened):
             own = self._own_copy(root, path, opened)
             if not own or own in opened or meant(path) or not (idle or _is_other_code(path, own)):
                 continue
             name = os.path.relpath(own, invocation.built.folder)
             in_tree = path == self._working_tree / os.path.relpath(own, root)
-            return (_WORKING_TREE if in_tree else _INSTALLED).format(variant, path, name)
+            if in_tree:
+                return _WORKING_TREE.format("command ran", path, name)
+            return _INSTALLED.format(variant, path, name)
+        if must_use_checkout and not any(
+            _is_program(e) for e in opened if root.parent in e.parents
+        ):
+            for path in sorted(each for each in opened if self._working_tree in each.parents):
+                name = os.path.relpath(path, self._working_tree)
+                is_tool = any(map(_is_tools, Path(name).parents)) or meant(path)
+                if not is_tool and is_code(path) and not is_script(path):  # Built there by hand.
+                    return _WORKING_TREE.format("command ran", path, name)
         return _NOTHING.format(variant) if idle else ""
 
     def _uses_checkout(self, invocation: Invocation, root: Path, opened: set[Path]) -> bool:
@@ -137,7 +149,7 @@ class Revisions:
         job = invocation.job
         if not self._watch.complete or job.mentions("variant") or reads_no_file(job):
             return True
-        inline = {"-c", "-e"} & set(words_of(invocation))
+        inline = _INLINE.search(" ".join(words_of(invocation)))
         deploys = job.steps["setup"] or job.steps["prepare"]
         return bool(inline or deploys) or any(each.is_relative_to(root.parent) for each in opened)
 
@@ -165,10 +177,9 @@ class Revisions:
             return own if own in binaries and not opened.intersection(binaries) else None
         return own
 
-    def _meant(self, invocation: Invocation) -> Callable[[Path], bool]:
+    def _meant(self, job: Job) -> Callable[[Path], bool]:
         """`{spec_dir}/NAME` takes a benchmark from the working tree, with the files beside it."""
-        job = invocation.job
-        parts = [job.command, job.serve or "", *job.env.values(), job.cwd]
+        parts = [job.command, job.serve or "", *job.steps["build"], *job.env.values(), job.cwd]
         text = " ".join(part if isinstance(part, str) else " ".join(part) for part in parts)
         names = re.findall(r"""\{spec_dir\}["']?/([^\s"':;|&<>)]+)""", text)
         named = {Path(os.path.normpath(self._spec_dir / name)) for name in names}
@@ -186,6 +197,19 @@ def _site_folders(program_folders: Iterable[Path]) -> set[Path]:
 
 def _source(path: Path) -> Path:
     return Path(_COMPILED.sub(r"\1.py", str(path)))
+
+
+def _is_tools(folder: Path) -> bool:
+    """Does it hold what the project has installed, and not what it has built?"""
+    return bool(re.fullmatch(r"\..+|node_modules|v?env\d*|vendor|site-packages", folder.name))
+
+
+def _is_program(path: Path) -> bool:
+    """Code, other than a shell script or a Makefile, which may only start another."""
+    with suppress(OSError), path.open("rb") as file:
+        starts = path.suffix in (".sh", ".mk") or re.match(rb"#!.*sh\b", file.readline(80))
+        return is_code(path) and not starts and path.name != "Makefile"
+    return False
 
 
 def _is_other_code(path: Path, own: Path) -> bool:
