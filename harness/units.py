@@ -223,9 +223,11 @@ def format_quantity(value: float, unit: str = "", digits: int = 4) -> str:
         SECONDS: ((1.0, "s"), (1e-3, "ms"), (1e-6, "µs"), (1e-9, "ns")),
         BYTES: ((1e9, "GB"), (1e6, "MB"), (1e3, "kB"), (1.0, "B")),
     }.get(top, ((1.0, top),))
-    factor, name = next((s for s in scales if abs(value) >= s[0]), scales[-1])
+    rounded = abs(float(f"{value:.{digits}g}"))
+    factor, name = next((s for s in scales if rounded >= s[0]), scales[-1])
     scaled = value / factor
-    number = f"{scaled:,.0f}" if 10**digits <= abs(scaled) < 1e12 else f"{scaled:.{digits}g}"
+    is_whole = 10**digits - 0.5 <= abs(scaled) < 1e12
+    number = f"{scaled:,.0f}" if is_whole else f"{scaled:.{digits}g}"
     return f"{number} {name}{slash}{bottom}".strip()
 
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 
 from harness.measure.recording import Watcher
 from harness.report.plain import one_line
-from harness.report.verdict.words import plural, span
+from harness.report.verdict.words import metric_name, plural, span
 from harness.stopping.experiment import ExperimentState
 from harness.stopping.progress import Progress, progress_of
 from harness.units import format_duration
@@ -79,6 +79,7 @@ def _status(progress: Progress) -> str:
     parts.append(
         f"{'about' if progress.total else 'at most'} {format_duration(progress.seconds_left)} left"
     )
-    if progress.change:
-        parts.append(f"{progress.candidate}: {span(progress.change)}")
+    if (each := progress.comparison) and each.change:
+        where = f" in {each.benchmark}" if progress.benchmarks > 1 else ""
+        parts.append(f"{metric_name(each.metric)} of {each.candidate}{where}: {span(each.change)}")
     return ", ".join(parts)

@@ -23,6 +23,7 @@ class Text:
     text: str
     tone: Tone = "plain"
     shade: float = 0.0
+    local: bool = False  # It names a place on this machine, so a comment leaves it out.
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,7 @@ class Code:
     """A command or a program's output, kept as it is so that it can be copied."""
 
     text: str
+    local: bool = False
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from harness.stats.estimate import Estimate
 from harness.stopping.experiment import ExperimentState
+from harness.verdict.comparison import Comparison
 
 
 @dataclass(frozen=True)
@@ -13,8 +13,7 @@ class Progress:
     benchmarks: int
     open: int
     seconds_left: float
-    candidate: str = ""  # One that is still being measured, and its interval so far.
-    change: Estimate | None = None
+    comparison: Comparison | None = None  # One that is still being measured, as it stands.
 
 
 def progress_of(state: ExperimentState, *, with_interval: bool = True) -> Progress:
@@ -28,7 +27,7 @@ def progress_of(state: ExperimentState, *, with_interval: bool = True) -> Progre
         if each.fixed_count
     )
     sequentials = (
-        (candidate, each.sequential(subject, each.baseline, candidate))
+        each.sequential(subject, each.baseline, candidate)
         for each, variants in running
         if with_interval and each.comparable and budget.priced(each.benchmark)
         for candidate in variants
@@ -36,13 +35,12 @@ def progress_of(state: ExperimentState, *, with_interval: bool = True) -> Progre
         for subject in each.subjects(candidate)
         if subject.decides
     )
-    candidate, sequential = next(((name, c) for name, c in sequentials if c.n), ("", None))
+    sequential = next((each for each in sequentials if each.n), None)
     return Progress(
         sum(each.done for each in everyone),
         sum(counts) if all(counts) else None,
         len(everyone),
         len(running),
         seconds,
-        candidate,
-        sequential.comparison(state.family).change if sequential else None,
+        sequential.comparison(state.family) if sequential else None,
     )

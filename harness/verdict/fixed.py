@@ -157,9 +157,7 @@ def _choose_for_mean(data: Observations) -> Choice:
     shape = assumptions.shape(data)
     if all(check.passed for check in shape):
         tested = any(check.p is not None for check in shape)
-        reason = (
-            "the data look normal" if tested else "the values are too few or too alike to check"
-        )
+        reason = "the data look normal" if tested else "nothing speaks against a bell shape"
         return Choice("mean", intervals.mean_by_t, reason, 1)
     if all(check.passed for check in assumptions.resampled_shape(data)):
         return Choice("mean", intervals.mean_by_t, "the mean is normal, though the data are not", 2)

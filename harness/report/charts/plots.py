@@ -5,6 +5,7 @@ import textwrap
 import warnings
 from collections import Counter
 from collections.abc import Iterator
+from io import BytesIO
 from pathlib import Path
 
 import matplotlib
@@ -14,6 +15,7 @@ from matplotlib.axes import Axes
 from matplotlib.container import BarContainer
 from matplotlib.figure import Figure
 
+from harness import outputs
 from harness.report.charts.model import Chart, Guide, Role, Series
 from harness.report.charts.scales import Scale, bar_width, scales_of
 from harness.report.document import Document, placed_charts
@@ -55,7 +57,8 @@ def save(document: Document, folder: Path, form: str) -> list[Path]:
             warnings.filterwarnings("ignore", "Glyph .* missing")
         for name, figure in figures(document):
             paths.append(folder / f"{name}.{form}")
-            figure.savefig(paths[-1], dpi=200, metadata={"Date": None})
+            figure.savefig(picture := BytesIO(), format=form, dpi=200, metadata={"Date": None})
+            outputs.write(paths[-1], picture.getvalue())
     return paths
 
 

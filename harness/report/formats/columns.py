@@ -1,29 +1,22 @@
 """Fitting words and tables into a terminal's width."""
 
-from collections.abc import Iterator, Sequence
+import textwrap
+from collections.abc import Sequence
+from types import ModuleType
 
 GAP = 2
 _ROOMY = 26  # Cells up to this wide, such as intervals, are wrapped last.
 
 
 def width_of(text: str) -> int:
-    if text.isascii():
-        return len(text)
-    from rich.cells import cell_len
-
-    return cell_len(text)
+    return len(text) if text.isascii() else int(_unicode().width(text))
 
 
 def wrap(text: str, width: int) -> list[str]:
     if width_of(text) <= width:
         return [text]
-    lines: list[str] = []
-    for word in _words(text, width):
-        if lines and width_of(lines[-1]) + 1 + width_of(word) <= width:
-            lines[-1] += " " + word
-        else:
-            lines.append(word)
-    return lines or [""]
+    library = textwrap if text.isascii() else _unicode()
+    return library.wrap(text, width, break_on_hyphens=False) or [""]
 
 
 def natural_widths(rows: Sequence[Sequence[str]]) -> list[int]:
@@ -53,11 +46,7 @@ def _narrow(widths: list[int], room: int, least: int) -> None:
         widths[widths.index(widest, 1)] -= 1
 
 
-def _words(text: str, width: int) -> Iterator[str]:
-    for word in text.split():
-        if width_of(word) <= width:
-            yield word
-        else:
-            from rich.cells import chop_cells
+def _unicode() -> ModuleType:
+    import wcwidth  # Late, since it would add a tenth to the time of a small `compare`.
 
-            yield from chop_cells(word, width)
+    return wcwidth

@@ -60,6 +60,8 @@ def _page(document: Document, most: int | None) -> str:
 
 def _blocks(blocks: Sequence[Block], most: int | None) -> Iterator[str]:
     for block in blocks[:most]:
+        if isinstance(block, Text | Code) and block.local:
+            continue
         if isinstance(block, Text) and block.text:
             yield ("> " if block.tone == "unsure" else "") + _escaped(block.text)
         elif isinstance(block, Code):

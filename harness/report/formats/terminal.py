@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from harness.report.result import Result
 
 _STYLES = {"good": "32", "bad": "31", "unsure": "33", "muted": "2", "title": "1", "code": "36"}
-_CELL_GAUGE_WIDTH = 15
+_CELL_GAUGE_WIDTH = 11  # With it, a suite's row just fits in 80 columns.
 _GAUGE_WIDTH = 49
 _NARROWEST = 20
 

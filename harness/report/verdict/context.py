@@ -8,8 +8,17 @@ from harness.model import Caveat, Experiment
 from harness.verdict.comparison import Comparison
 from harness.verdict.outcome import Outcome
 
+_MORE_THAN_ANYONE_RUNS = 10_000
+
+
+def hopeless(outcome: Outcome) -> bool:
+    return any((e.more_replications or 0) > _MORE_THAN_ANYONE_RUNS for e in still_open(outcome))
+
 
 def still_open(outcome: Outcome) -> list[Comparison]:
+    """None are once the gate has failed, since no further run would make it pass."""
+    if outcome.exit_code in (1, 4):
+        return []
     answered = outcome.decision.one_side_answered
     return [
         each
@@ -30,6 +39,8 @@ class Context:
     def next_command(self, outcome: Outcome) -> str | None:
         """The command that would settle what is open."""
         more = [each.more_replications or 0 for each in still_open(outcome)]
+        if hopeless(outcome) and self.folder and not self.unfinished:
+            return None
         if self.folder and (any(more) or self.unfinished):
             folder = str(self.folder)
             words = ["harness", "resume", f"./{folder}" if folder.startswith("-") else folder]

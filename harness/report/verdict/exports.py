@@ -19,7 +19,8 @@ def cases(outcome: Outcome, context: Context) -> Iterator[Case]:
     beside = defaultdict(list)
     for each in outcome.worse_side_figures():
         beside[each.benchmark, each.candidate].append(each)
-    context = replace(context, caveats=tuple(c for c in context.caveats if c.code in PROMINENT))
+    prominent = tuple(c for c in context.caveats if c.code in PROMINENT)
+    context = replace(context, folder=None, caveats=prominent)
     for each in outcome.deciding:
         alone = Outcome(outcome.decision, [each, *beside[each.benchmark, each.candidate]])
         report = page(alone, context, detailed=False)

@@ -1,5 +1,6 @@
 """The report of `run`, `resume` and `compare`: the verdict, the evidence, and what to do next."""
 
+import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -8,10 +9,12 @@ from harness.model import Verdict
 from harness.names import some
 from harness.report.document import Block, Code, Document, Figures, Section, Text
 from harness.report.verdict import charts, tables
-from harness.report.verdict.context import Context, still_open
+from harness.report.verdict.context import Context, hopeless, still_open
 from harness.report.verdict.setup import setup
 from harness.report.verdict.warnings import PROMINENT, warnings
 from harness.report.verdict.words import (
+    badness,
+    cross_checks,
     directions,
     headline,
     metric_name,
@@ -22,12 +25,11 @@ from harness.report.verdict.words import (
     standing,
     tone,
 )
-from harness.units import format_duration, format_percent, format_setting
+from harness.units import format_duration, format_setting
 from harness.verdict.comparison import Comparison
 from harness.verdict.outcome import Outcome
 
-_MOST_NOTES = 8
-_MORE_THAN_ANYONE_RUNS = 10_000
+_MOST_NOTES = 8  # More would push the verdict off a small screen.
 
 
 def page(outcome: Outcome, context: Context, detailed: bool) -> Document:
@@ -47,7 +49,7 @@ def page(outcome: Outcome, context: Context, detailed: bool) -> Document:
         blocks += _closer_look(outcome, single=single)
         blocks += setup(context.experiment) if context.experiment else ()
     if context.folder:
-        blocks.append(Text(f"The runs are stored in {context.folder}", "muted"))
+        blocks.append(Text(f"The runs are stored in {context.folder}", "muted", local=True))
     title = context.experiment.name if context.experiment else "comparison"
     return Document(title, headline(outcome), blocks)
 
@@ -81,21 +83,16 @@ def _evidence(each: Comparison, outcome: Outcome, detailed: bool) -> Iterator[Bl
         return
     if sides := tables.sides(each):
         yield sides
-    yield tables.methods(each, detailed=detailed)
-    note = f"The first interval decides because {each.reason}. "
-    if each.statistic == "typical":
-        shape = next((check for check in each.evidence.checks if "QQ" in check.name), None)
-        note = ""
-        if shape and shape.statistic is not None:
-            note = "The noise is bell-shaped (its QQ plot is straight). "
-            if not shape.passed:
-                note = "The noise is not bell-shaped (its QQ plot is not straight), which the"
-                note += " first interval allows for. "
+    if not detailed:
+        yield Text(cross_checks(each), "muted")
+        return
+    yield tables.methods(each)
+    if each.statistic != "typical":
+        yield Text(f"The verdict rests on the first row, because {each.reason}.", "muted")
     if each.regression_ruled_out and each.units_name in ("replications", "runs"):
-        unseen = 1 - (1 - outcome.decision.confidence) ** (1 / each.n[1])
-        note += f"A stall in under {format_percent(unseen)} of runs could have gone unseen."
-    if note:
-        yield Text(note.strip(), "muted")
+        rarest = 1 / (1 - (1 - outcome.decision.confidence) ** (1 / each.n[1]))
+        note = f"A slow run that comes less than once in {rarest:,.0f} may not have come up yet."
+        yield Text(note, "muted")
 
 
 def _overview(outcome: Outcome) -> Iterator[Block]:
@@ -175,25 +172,34 @@ def _caveats(outcome: Outcome, context: Context, detailed: bool) -> Iterator[Blo
 
 def _next_step(outcome: Outcome, context: Context) -> Iterator[Block]:
     command = context.next_command(outcome)
-    open_ones = [each for each in still_open(outcome) if each.more_replications]
     if context.unfinished:
-        yield Text("The experiment is not finished. To finish it:", "unsure")
-    elif open_ones:
-        most = max(open_ones, key=lambda each: each.more_replications or 0)
-        more = most.more_replications or 0
-        each_costs = {
-            c.group: (c.more_seconds or 0) / (c.more_replications or 1) for c in open_ones
-        }
-        seconds = more * sum(each_costs.values())
-        advice = f"Run {more:,} more"
-        advice += " a side" if not most.paired else " replications" if context.experiment else ""
-        advice += f" (about {format_duration(seconds)})" if seconds else ""
-        only_gains = len(outcome.deciding) > 1 and all(each.passes for each in open_ones)
-        advice += ' to tell "same" from "better"' if only_gains else " to settle it"
-        if more > _MORE_THAN_ANYONE_RUNS:
-            advice += ", or widen the margin"
-        if command and not context.folder:
-            advice += ". Shuffled, paired runs get there sooner"
-        yield Text(advice + (":" if command else "."))
+        yield Text("The experiment is not finished.", "unsure")
+    elif worse := outcome.regressions:
+        worst = max(worse, key=badness)
+        is_gate = worst.benchmark or (context.experiment and context.experiment.commits)
+        if is_gate and outcome.exit_code == 1:
+            name = shlex.quote(worst.benchmark or worst.candidate)
+            yield Text(f"If this change is meant, add --accept {name}", "muted")
+    elif hopeless(outcome):
+        yield Text("More runs would hardly settle it. Widen --margin, or use a quieter machine.")
+    elif open_ones := [each for each in still_open(outcome) if each.more_replications]:
+        yield Text(
+            _more_runs(open_ones, outcome, context, rerun=bool(command and not context.folder))
+        )
     if command:
-        yield Code(command)
+        yield Code(command, local=bool(context.folder))
+
+
+def _more_runs(
+    open_ones: Sequence[Comparison], outcome: Outcome, context: Context, *, rerun: bool
+) -> str:
+    most = max(open_ones, key=lambda each: each.more_replications or 0)
+    more = most.more_replications or 0
+    costs = {c.group: (c.more_seconds or 0) / (c.more_replications or 1) for c in open_ones}
+    seconds = more * sum(costs.values())
+    advice = f"Run {more:,} more"
+    advice += " a side" if not most.paired else " replications" if context.experiment else ""
+    advice += f" (about {format_duration(seconds)})" if seconds else ""
+    only_gains = len(outcome.deciding) > 1 and all(each.passes for each in open_ones)
+    advice += ' to tell "same" from "better".' if only_gains else " to settle it."
+    return advice + " Shuffled, paired runs get there sooner." * rerun

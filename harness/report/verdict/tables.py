@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from harness.model import Sample
 from harness.report.document import Gauge, Table, Text
 from harness.report.verdict.words import (
+    change_cells,
     directions,
     metric_name,
     severity,
@@ -18,7 +19,7 @@ from harness.report.verdict.words import (
 )
 from harness.stats.classical.means import mean_interval, moments
 from harness.stats.classical.quantiles import quantile
-from harness.units import format_quantity, format_setting
+from harness.units import format_percent, format_quantity, format_setting, quantile_of
 from harness.verdict.comparison import Comparison
 from harness.verdict.outcome import Ranking
 
@@ -66,8 +67,8 @@ def overview(comparisons: Sequence[Comparison]) -> Table:
     rows: list[list[str | Text | Gauge]] = [
         [
             label(each),
-            signed(each.change.estimate) if each.change else "",
-            span(each.change, each.margin) if each.change else "",
+            *_before_and_after(each),
+            *change_cells(each),
             gauge(each, 3.5 * each.margin) or "",
             Text(standing(each) + " on average" * each.mean_took_over, tone(each)),
         ]
@@ -77,13 +78,27 @@ def overview(comparisons: Sequence[Comparison]) -> Table:
     scale = f"margin ±{format_setting(min(margins))}" if len(margins) == 1 else "own margins"
     unchanged = sum(tone(each) == "plain" for each in ordered)
     return Table(
-        ["", "change", "interval", scale, "verdict"],
+        ["", "before", "after", "change", "interval", scale, "verdict"],
         rows,
-        "lrlll",
+        "lrrrlll",
         fold_from=len(rows) - unchanged if unchanged else None,
         fold_title=f"{unchanged:,} unchanged"
         + " or better" * any(standing(c) != c.verdict for c in ordered),
     )
+
+
+def _before_and_after(each: Comparison) -> list[str]:
+    """The figures that the change is about, or for the typical run, the medians."""
+    data, found = each.observations, each.evidence.sides
+    if not (found and each.change):
+        return ["", ""]
+    if each.statistic == "rate":
+        return [format_percent(side.mean.estimate) for side in found]
+    by_mean = each.statistic == "mean" or each.mean_took_over
+    values = [s.mean.estimate if by_mean or s.median is None else s.median for s in found]
+    if (q := quantile_of(each.statistic)) and data and data.raw:
+        values = [quantile(side.values, q) for side in (data.baseline, data.candidate)]
+    return [format_quantity(value, each.metric.unit, 3) for value in values]
 
 
 def sides(each: Comparison) -> Table | None:
@@ -106,10 +121,12 @@ def sides(each: Comparison) -> Table | None:
         ]
         for name, s in named
     ]
-    return Table([metric_name(each.metric), "median", "mean", "sd", "min", "max"], rows, "lrrrrr")
+    return Table(
+        [metric_name(each.metric), "median", "mean", "spread", "min", "max"], rows, "lrrrrr"
+    )
 
 
-def methods(each: Comparison, *, detailed: bool) -> Table:
+def methods(each: Comparison) -> Table:
     """The deciding interval, and the others beside it."""
     evidence, change = each.evidence, each.change
     assert change is not None
@@ -117,13 +134,13 @@ def methods(each: Comparison, *, detailed: bool) -> Table:
     found = [
         ("mean", evidence.mean, "" if p is None else "p < 0.001" if p < 0.001 else f"p = {p:.3f}"),
         ("mean", evidence.bootstrap, ""),
+        ("geometric mean", evidence.geometric, ""),
+        ("median", evidence.median, ""),
     ]
-    if detailed or each.step == 3:
-        found += [("geometric mean", evidence.geometric, ""), ("median", evidence.median, "")]
     found = [(name, other, note) for name, other, note in found if other]
     note = next((note for _, other, note in found if other == change and note), "")
     found = [(name, other, note) for name, other, note in found if other != change]
-    found.insert(0, (statistic_name(each), change, ", ".join(filter(None, ["decides", note]))))
+    found.insert(0, (statistic_name(each), change, note))
     rows: list[list[str | Text | Gauge]] = [
         [
             name,
@@ -208,4 +225,4 @@ def lone(samples: Sequence[Sample], confidence: float) -> Table:
                 f"{sample.n:,}",
             ]
         )
-    return Table(["", "median", "mean", "sd", "runs"], rows, "lrrrr")
+    return Table(["", "median", "mean", "spread", "runs"], rows, "lrrrr")

@@ -22,7 +22,8 @@ _TONES: dict[Verdict, Tone] = {
     Verdict.EQUIVALENT: "plain",
 }
 _STATISTICS = {"typical": "typical run", "geometric": "geometric mean"}
-_IN_TIMES_FROM = 2.0  # "3 times faster" is plainer than "67% faster".
+# Beyond these ratios a change is given in times. Readers take "50% faster" for 1.5 times as fast.
+_IN_PERCENT = (1 / 1.5, 1.95)
 
 
 def standing(each: Comparison) -> str:
@@ -149,6 +150,36 @@ def _claim(each: Comparison, confidence: float) -> str:
     return f"{new} is {size} {adjective} than {old}{scope}{judged} ({bounds}, {basis})."
 
 
+def change_cells(each: Comparison) -> tuple[str, str]:
+    """The change and its bounds, for a table."""
+    if not (change := each.change):
+        return "", ""
+    adjective = _adjective(each.metric, rise=change.estimate > 0)
+    is_sure = each.verdict in (Verdict.BETTER, Verdict.WORSE) and math.isfinite(change.estimate)
+    if is_sure and adjective in ("faster", "slower") and _is_large(change):
+        size, bounds = _size(each, change, as_times=True)
+        return f"{size} {adjective}", bounds.removesuffix(" times")
+    return signed(change.estimate), span(change, each.margin)
+
+
+def cross_checks(each: Comparison) -> str:
+    """The t-test, the bootstrap and the QQ check, in at most three lines."""
+    evidence = each.evidence
+    parts, subject = [], "the mean's change"
+    for name, found in (("A t-test", evidence.mean), ("A bootstrap", evidence.bootstrap)):
+        if found and "%" in (bounds := span(found, each.margin)):
+            parts.append(f"{name} puts {subject} at {bounds}.")
+            subject = "it"
+        elif found:
+            parts.append(f"{name} cannot size the change yet.")
+    shape = [check for check in evidence.checks if "QQ" in check.name and check.p is not None]
+    if shape and all(check.passed for check in shape):
+        parts.append("The noise is bell-shaped (QQ check), as the t-test assumes.")
+    elif shape:
+        parts.append("The noise is not bell-shaped (QQ check), so the t-test is rough.")
+    return " ".join(parts)
+
+
 def signed(change: float) -> str:
     return (
         format_percent(change, signed=True)
@@ -208,16 +239,16 @@ def _adjective(metric: Metric, *, rise: bool) -> str:
     return (words if "faster" in words else ("lower", "higher"))[bool(rise)]
 
 
+def _is_large(change: Estimate) -> bool:
+    return change.low >= -1 and not _IN_PERCENT[0] < 1 + change.estimate < _IN_PERCENT[1]
+
+
 def _size(each: Comparison, change: Estimate, *, as_times: bool) -> tuple[str, str]:
     """The size of a change whose direction is known, and its bounds."""
     show: Callable[[float], str] = partial(format_percent, apart_from=each.margin)
     if math.isinf(change.estimate) and (test := each.evidence.t_test):  # The baseline is zero.
         change, show = test.difference, partial(format_quantity, unit=each.metric.unit)
-    elif (
-        as_times
-        and change.low >= -1
-        and not 1 / _IN_TIMES_FROM < 1 + change.estimate < _IN_TIMES_FROM
-    ):
+    elif as_times and _is_large(change):
         change = change.mapped(lambda end: max(1 + end, 1 / (1 + end)) if end > -1 else math.inf)
         show = partial(format_quantity, unit="times", digits=3)
     sizes = [abs(end) for end in (change.estimate, change.low, change.high)]

@@ -2,7 +2,7 @@ import io
 import re
 
 import pytest
-from rich.cells import cell_len
+from wcwidth import wcswidth
 
 import harness
 from harness.report.document import Document, Table, Text
@@ -21,7 +21,7 @@ def test_lines_fit_and_end_in_ink(cli, monkeypatch, width, verbose):
     monkeypatch.setenv("COLUMNS", str(width))
     folder = store("s", dict.fromkeys(AWKWARD, 0.1), variants=tuple(AWKWARD[-2:]), n=5)
     out = cli("compare", folder, *verbose).out
-    assert all(cell_len(line) <= width for line in out.splitlines()[1:])
+    assert all(wcswidth(line) <= width for line in out.splitlines()[1:])
     assert not re.search(" \n|[\x1b\x07]", out)
     assert "[bold red]\\x1b[31m\\x07" in out
 
