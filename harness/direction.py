@@ -91,7 +91,7 @@ def is_nameless(name: str) -> bool:
 
 
 def good_direction(name: str, unit: str = "") -> Direction | None:
-    """None where neither the name nor the unit settles it."""
+    """Returns which way is better, or None where neither the name nor the unit settles it."""
     if stated := _STATED.search(" ".join(words(name))):
         return "higher" if stated[1] else "lower"
     named, is_rate = _numerator(name)
@@ -205,7 +205,7 @@ def meant_by_option(deciding: Iterable[Metric]) -> set[Metric]:
 
 
 def require_direction(metric: Metric) -> None:
-    """The check on every figure that decides."""
+    """Refuses a metric whose direction is unknown. Every figure that decides comes here."""
     if not metric.directed:
         raise UsageError(
             f"cannot tell whether higher or lower is better for '{metric.name}'; give --better"

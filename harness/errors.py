@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+INTERRUPTED = 130  # The exit code that shells give for Ctrl-C.
+
 
 class HarnessError(Exception):
     """An error whose message names the cause, shown without a traceback."""

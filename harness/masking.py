@@ -44,7 +44,7 @@ class Secrets:
 
     @classmethod
     def among(cls, specs: Iterable[Any], environment: Mapping[str, str]) -> "Secrets":
-        """Those in the specs are numbered as they come. Inherited ones keep their names."""
+        """Finds the secrets. Those in specs are numbered, and inherited ones keep their names."""
         found = cls()
         for key, text in (each for spec in specs for each in _texts(spec, "")):
             for value in [text] if _is_secret(key, text) else _within(text):
@@ -59,7 +59,7 @@ class Secrets:
         return found
 
     def hide(self, text: str) -> str:
-        """`restore` undoes it."""
+        """Replaces each known secret by its label, which `restore` undoes."""
         present = sorted((each for each in self.labels if each in text), key=len, reverse=True)
         if not present:
             return text
@@ -72,7 +72,7 @@ class Secrets:
         return _mapped(spec, self.hide)
 
     def scrub(self, message: str) -> str:
-        """For what a program printed, which may hold parts of secrets, and others that it knew."""
+        """Hides secrets in what a program printed, also parts of them and ones of a known shape."""
         if not message:
             return message
         text = without_secrets(self.hide(message))

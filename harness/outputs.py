@@ -28,7 +28,7 @@ def loss_by_writing(target: Path, inputs: Iterable[Path]) -> str:
 
 
 def write(target: Path, data: bytes) -> None:
-    """If it fails, as on a full disk, the old file stays."""
+    """Replaces the file whole. If that fails, as on a full disk, the old file stays."""
     if target.exists() and not target.is_file():  # A pipe or a device.
         target.write_bytes(data)
     else:

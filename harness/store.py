@@ -16,7 +16,7 @@ from harness.files import EXPERIMENT_FILE, RUNS_FILE, read_bytes, replace_file
 from harness.model import Experiment, Run
 
 FORMAT = 1
-MAX_RUNS_BYTES = 2**30
+MAX_RUNS_BYTES = 2**30  # Millions of runs. More would not fit in memory once parsed.
 _LEFT_OUT_WHEN_EMPTY = ("build", "host", "message", "units", "readings")
 
 
@@ -104,7 +104,7 @@ class Store:
         self._write(json.dumps(fields, default=_plain, allow_nan=False).encode() + b"\n")
 
     def discard_if_empty(self) -> None:
-        """For an experiment that was refused before its first run."""
+        """Removes the folder of an experiment that was refused before its first run."""
         if not os.fstat(self._file).st_size:
             for name in (EXPERIMENT_FILE, RUNS_FILE):
                 (self.folder / name).unlink()

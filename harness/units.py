@@ -9,7 +9,7 @@ from harness.errors import UsageError, did_you_mean
 
 SECONDS = "s"
 BYTES = "B"
-MAX_COUNT = 10_000_000
+MAX_COUNT = 10_000_000  # A larger count is a slip of the finger.
 _ON, _OFF = ("true", "yes", "on", "y", "t", "1"), ("false", "no", "off", "n", "f", "0")
 
 _TIMES = {

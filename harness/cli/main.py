@@ -11,7 +11,7 @@ from importlib import import_module
 
 import harness
 from harness.commands import COMMANDS
-from harness.errors import HarnessError, did_you_mean
+from harness.errors import INTERRUPTED, HarnessError, did_you_mean
 from harness.report.plain import printable
 
 EXAMPLES = """\
@@ -22,8 +22,6 @@ examples:
 
 exit codes: 0 no regression, 1 worse, 2 bad usage, 3 inconclusive, 4 failed
 """
-CRASHED = 4
-INTERRUPTED = 130
 
 
 def configure(parser: argparse.ArgumentParser, name: str) -> None:
@@ -103,8 +101,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
             sys.stdout.flush()
         except OSError:  # Python would complain again when it flushes on the way out.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return CRASHED
+        return HarnessError.exit_code
     except Exception:
         # Python's own exit code for a crash is 1, which would read as "worse".
         print(printable(traceback.format_exc()), file=sys.stderr)
-        return CRASHED
+        return HarnessError.exit_code

@@ -13,8 +13,8 @@ from harness.stopping.experiment import ExperimentState
 from harness.stopping.progress import Progress, progress_of
 from harness.units import format_duration
 
-_TERMINAL_PAUSE = 0.25
-_LOG_PAUSE = 15.0
+_TERMINAL_PAUSE = 0.25  # Seconds. A line that changes faster cannot be read.
+_LOG_PAUSE = 15.0  # Shows that a CI job lives, and does not flood its log.
 _OUR_SHARE = 0.02  # Of the time, at most, goes on working out what to show.
 
 

@@ -15,8 +15,8 @@ import harness
 from harness.model import Caveat
 from harness.units import format_percent
 
-_BUSY_SHARE = 0.25
-_STOLEN_SHARE = 0.05
+_BUSY_SHARE = 0.25  # Of all cores. A desktop's idle work stays below it.
+_STOLEN_SHARE = 0.05  # Taken by the hypervisor. A quiet virtual machine loses about 1%.
 _SHORTEST_WATCH = 0.3  # Seconds. The kernel counts in ticks of 10 ms.
 _CPUS = Path("/sys/devices/system/cpu")
 
@@ -76,7 +76,7 @@ def _throttlings() -> int:
 
 
 def _read(path: Path) -> str:
-    """Nothing on a system that lacks the file."""
+    """Returns the file's text, or an empty one on a system that lacks the file."""
     with suppress(OSError):
         return path.read_text(errors="replace")
     return ""

@@ -13,13 +13,13 @@ from harness.measure.steps import SHELL, Place, located
 from harness.spec import template
 from harness.spec.jobs import Job
 
-_PAGE = 4096
+_PAGE = 4096  # Shifts of the stack repeat their effect after one page.
 _PER_RUN = ("seed", "replication")
 
 
 @dataclass(frozen=True)
 class Invocation:
-    """All about a run but its seed and replication."""
+    """Everything that a run needs, except its seed and replication."""
 
     job: Job
     built: Build
@@ -29,7 +29,7 @@ class Invocation:
     server: str = ""  # Names the service that `serve` starts.
 
     def place(self, owner: str) -> Place:
-        """For the steps that run once."""
+        """Returns the folder and the variables for the steps that run once."""
         env = {name: template.fill(value, self.values) for name, value in self.launch.env.items()}
         return Place(self.job.variant, owner, self.values, env, self.built.folder)
 

@@ -11,7 +11,7 @@ from harness.model import Run
 class Executor(Protocol):
     @property
     def capacity(self) -> int:
-        """How many replications it may be given ahead."""
+        """The number of replications that it can work on at once."""
 
     def submit(self, replication: Replication) -> Iterable[Run]:
         """Its runs, each as it ends. Nothing need happen until they are asked for."""

@@ -19,7 +19,7 @@ def read(path: str) -> str:
 
 
 def descendants(ancestor: int) -> list[int]:
-    """Parents come before their children."""
+    """Returns all processes below this one, parents before their children."""
     found = [ancestor]
     for process in found:
         with suppress(OSError):

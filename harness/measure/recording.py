@@ -23,14 +23,14 @@ class Machines(Executor, Protocol):
 
     @property
     def facts(self) -> Mapping[str, object]:
-        """About hosts other than this one."""
+        """What is known about the other hosts that measure."""
 
     def absent(self) -> tuple[tuple[str, str], ...]: ...
 
 
 @dataclass(frozen=True)
 class Watcher:
-    """Told what goes on, always between runs."""
+    """The callbacks for showing progress. They are called only between runs."""
 
     announce: Callable[[str], None] = lambda activity: None
     update: Callable[[ExperimentState], None] = lambda state: None

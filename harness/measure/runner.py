@@ -16,7 +16,7 @@ from harness.measure.launcher.client import Launch, tail
 from harness.measure.output import hidden_failures, parsed, printed, same_output
 from harness.measure.schedule import Replication, Slot
 from harness.measure.steps import Place
-from harness.measure.timer import Timer, Timing
+from harness.measure.timer import TimedRun, Timer
 from harness.measure.workspace import Workspace
 from harness.model import Caveat, Run
 from harness.spec.template import fill
@@ -116,7 +116,9 @@ class Runner:
         outcome["message"] = self._secrets.scrub(outcome["message"])
         return slot.to_run(exit_code=timing.exit.exit_code, elapsed=timing.elapsed, **outcome)
 
-    def _is_suspect(self, invocation: Invocation, timing: Timing, outcome: dict[str, Any]) -> bool:
+    def _is_suspect(
+        self, invocation: Invocation, timing: TimedRun, outcome: dict[str, Any]
+    ) -> bool:
         """Did it run other code than its own? Editors open files too, so it gets a second try."""
         space, seen = self._space, timing.accesses
         seen.opened |= {
@@ -148,7 +150,7 @@ class Runner:
         )
         return self._space.steps.run(kind, invocation.job.steps[kind], place)
 
-    def _outcome(self, timing: Timing, launch: Launch, stages: Path | None) -> dict[str, Any]:
+    def _outcome(self, timing: TimedRun, launch: Launch, stages: Path | None) -> dict[str, Any]:
         done, ignored = timing.exit, self._workload.spec.ignore_failure
         if done.timed_out and not timing.death:  # A time limit is not a measurement.
             limit = format_quantity(launch.timeout or 0, SECONDS)

@@ -39,7 +39,7 @@ class Place:
 
 
 class Steps:
-    """Each method returns why it failed, or nothing."""
+    """Runs the untimed steps. A method returns why its step failed, or an empty text."""
 
     def __init__(
         self,

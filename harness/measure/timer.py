@@ -17,7 +17,7 @@ _SAMPLED = {"cpu", "user", "system", "memory"}
 
 
 @dataclass(frozen=True)
-class Timing:
+class TimedRun:
     exit: Exit
     elapsed: float
     metrics: dict[str, float]
@@ -33,8 +33,8 @@ class Timer:
         self._launcher = Launcher(space.environment, space.scratch, timed=True)
         stack.callback(self._launcher.close)
 
-    def run(self, invocation: Invocation, launch: Launch, *, first: bool) -> Timing:
-        """A invocation's `first` run is watched more closely."""
+    def run(self, invocation: Invocation, launch: Launch, *, first: bool) -> TimedRun:
+        """Times one run. An invocation's `first` is also checked for clients of paused servers."""
         services, files = self._space.steps.services, self._space.files
         own = [services[name] for name in (invocation.setup, invocation.server) if name in services]
         others = [each for each in services.values() if each not in own]
@@ -63,7 +63,7 @@ class Timer:
         accesses, metrics = files.take(), usage.metrics(done)
         waited = waited or (first and self._share_called(others))
         death = next(filter(None, map(Service.death, own)), "")
-        return Timing(done, elapsed, metrics, accesses, death, waited)
+        return TimedRun(done, elapsed, metrics, accesses, death, waited)
 
     def _share_called(self, paused: list[Service]) -> bool:
         called = [service for service in paused if service.is_called()]

@@ -13,7 +13,7 @@ from harness.measure.launcher.client import Exit
 # Seconds between looks, and the share of a core that they may take: closely where memory or CPU
 # time decides, and else so seldom that no timing feels it.
 _CLOSELY, _LIGHTLY = (0.002, 0.2), (0.01, 0.005)
-_LONGEST_PAUSE = 0.25
+_LONGEST_PAUSE = 0.25  # Seconds. Even a large tree is sampled this often.
 _WORTH_A_LOOK = 1.02  # Shared pages are slow to count, so the plain sum must have grown first.
 
 

@@ -185,7 +185,7 @@ class Workspace:
             self._clean_up(alike)
 
     def _clean_up(self, alike: list[Invocation]) -> None:
-        """The same cleanup again may well find nothing left to do."""
+        """Runs equal cleanups. One success is enough, as the next may find nothing left to do."""
         failures = [
             self.steps.run("cleanup", each.job.steps["cleanup"], each.place(each.setup))
             for each in alike

@@ -25,7 +25,7 @@ R = TypeVar("R", bound="Result")
 
 
 def reads_files(call: Callable[P, R]) -> Callable[P, R]:
-    """For a call whose positional arguments may be files."""
+    """Notes a call's positional arguments as inputs, which `save` then will not overwrite."""
 
     @wraps(call)
     def noting_inputs(*arguments: P.args, **options: P.kwargs) -> R:

@@ -1,4 +1,4 @@
-"""RunSettings that are each valid, and cannot go together."""
+"""Settings that are each valid, and cannot go together."""
 
 import re
 from collections import defaultdict

@@ -15,7 +15,7 @@ from harness.spec.fields import Command
 from harness.spec.schema import Benchmark, Parse, RunSettings, Spec, Variant
 from harness.spec.source import SpecSource, Where
 
-MAX_JOBS = 20_000
+MAX_JOBS = 20_000  # At 30 runs each, this many already take days.
 SINKS = ("null", "pipe", "inherit")  # The values of `output` that are no file.
 STEPS = ("build", "setup", "cleanup", "prepare", "conclude", "ready")
 
@@ -71,7 +71,7 @@ def is_build_variable(name: str) -> bool:
 
 
 def jobs_of(spec: Spec, source: SpecSource) -> list[Job]:
-    """By benchmark, each with the baseline first."""
+    """Expands the spec into jobs, by benchmark and with the baseline first."""
     variant_count = max(len(spec.variants), 1) * _size(spec.sweep)
     benchmark_count = sum(
         _size(spec.matrix | each.matrix) for each in spec.benchmarks.values() or [Benchmark()]

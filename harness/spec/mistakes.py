@@ -21,7 +21,7 @@ _SYNONYMS = {
     "direction": "better",
     "parameters": "params",
 }
-_MOST_MISTAKES = 5
+_MOST_MISTAKES = 5  # Later ones often only follow from the first.
 
 
 def validated(source: SpecSource) -> Spec:

@@ -83,7 +83,7 @@ def _entries(data: dict[str, Any], key: str) -> list[dict[str, Any]]:
 
 
 def _plain(value: Any) -> Any:
-    """As it can be stored in JSON."""
+    """Converts the value to one that JSON can store."""
     if isinstance(value, Mapping):
         return {str(key): _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

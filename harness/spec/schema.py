@@ -16,7 +16,7 @@ _PARSERS = (
 )
 
 
-class Section(BaseModel):
+class SpecSection(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
     @model_validator(mode="before")
@@ -28,7 +28,7 @@ class Section(BaseModel):
         return {k: v for k, v in data.items() if v not in ("", None) or k not in cls.model_fields}
 
 
-class RunSettings(Section):
+class RunSettings(SpecSection):
     """How a run starts. A variant's settings beat a benchmark's, which beat the top level's."""
 
     command: f.OneCommand | None = None
@@ -65,7 +65,7 @@ def _parse_form(value: Any) -> Any:
     return {"file": word}
 
 
-class Parse(Section):
+class Parse(SpecSection):
     file: f.Text | None = None
     format: f.Text | None = None  # For the spec's reader: formats are recognised by their content.
 
@@ -81,7 +81,7 @@ class Benchmark(RunSettings):
     parse: ParseForm = None
 
 
-class MetricSource(Section):
+class MetricSource(SpecSection):
     regex: f.Pattern | None = None
     json_: Annotated[f.Text | None, Field(alias="json")] = None
     stream: Annotated[Literal["stdout", "stderr"] | None, f.choice("stdout", "stderr")] = None
@@ -91,7 +91,7 @@ class MetricSource(Section):
     margin: f.Percentage | None = None
 
 
-class OutputCheck(Section):
+class OutputCheck(SpecSection):
     filter: f.Pattern | None = None
     ignore: f.Pattern | None = None
     tolerance: f.Percentage | None = None
@@ -158,7 +158,7 @@ class Spec(_WithDesign):
         return getattr(self, key)
 
 
-SECTIONS: dict[str, type[Section]] = {
+SECTIONS: dict[str, type[SpecSection]] = {
     "variants": Variant,
     "benchmarks": Benchmark,
     "metrics": MetricSource,

@@ -10,7 +10,7 @@ import yaml
 from harness.errors import UsageError
 from harness.files import read_bytes
 
-MAX_BYTES = 2**20
+MAX_BYTES = 2**20  # These three are far beyond a typed spec, and stop a YAML bomb early.
 MAX_DEPTH = 20
 MAX_VALUES = 200_000
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)

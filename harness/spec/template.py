@@ -18,7 +18,7 @@ BUILT_IN = (
     "spec_dir",
     "result",
 )
-_MAX_LENGTH = 2**20
+_MAX_LENGTH = 2**20  # Parameters that name each other could grow without end.
 # `${name}` is the shell's.
 _PLACEHOLDER = re.compile(r"(?<!\$)\{([^{}\s]+)\}")
 _SHELL_WORD = re.compile(
@@ -33,7 +33,7 @@ def placeholders(template: Command) -> list[str]:
 
 
 def fill(text: str, values: Mapping[str, str]) -> str:
-    """Plain replacement. Other braces pass through."""
+    """Replaces each known `{name}` by its value. Other braces pass through."""
     return _PLACEHOLDER.sub(lambda match: values.get(match[1], match[0]), text)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-_PRECISION = 1e-11
+_PRECISION = 1e-11  # Far finer than any report shows, and well above rounding error.
 
 
 def boundary(

@@ -16,7 +16,7 @@ from harness.stopping.ranking import SEARCH_SHARE, Search
 from harness.stopping.sequential import Need, SequentialComparison, decision_for
 from harness.tracks import Subject, Track, values_of
 
-_LONE_REPLICATIONS = 30
+_LONE_REPLICATIONS = 30  # With nothing to compare, as many as a pass would take.
 # Carry-over is also looked for before stopping. These save the runs that would not count.
 _CARRY_OVER_LOOKS = (12, 16, 20, 24, 48, 96, 192)
 
@@ -108,7 +108,7 @@ class BenchmarkState:
         return values_of(next(tracks, {}).get(variant, {}))
 
     def subjects(self, candidate: str) -> Iterator[Subject]:
-        """Those that both the baseline and this candidate have."""
+        """Returns the figures that both the baseline and this candidate have."""
         for subject, tracks in self.tracks.items():
             if self.baseline in tracks and candidate in tracks:
                 yield subject
@@ -125,7 +125,7 @@ class BenchmarkState:
         return self._sequentials[key]
 
     def new_search(self) -> Search | None:
-        """On the first deciding figure that every living variant has."""
+        """Starts a ranking on the first deciding figure that every running variant has."""
         for subject, tracks in self.tracks.items():
             if subject.decides and len(self.alive) > 2 and all(v in tracks for v in self.alive):
                 return Search(

@@ -5,10 +5,10 @@ from collections import defaultdict
 
 from harness.model import Design, Run
 
-DEFAULT_SECONDS = 60.0
-STRETCHED_SECONDS = 15 * 60.0
-MOST_REPLICATIONS = 10_000
-FEWEST_REPLICATIONS = 3
+DEFAULT_SECONDS = 60.0  # For each benchmark: about what a person waits at a terminal.
+STRETCHED_SECONDS = 15 * 60.0  # For slow programs: about what a CI job may take.
+MOST_REPLICATIONS = 10_000  # Beyond this, drift limits the answer and not the count.
+FEWEST_REPLICATIONS = 3  # The first count at which a t interval is of any use.
 _FEWEST_FOR_ONE_INTERVAL = 2
 _FEWEST_FOR_STOPPING_EARLY = 15  # With fewer, one look at a fixed count is the sharper.
 _CHEAP_SECONDS = DEFAULT_SECONDS / 2  # Until then, runs are also spent on the size of a change.
@@ -69,7 +69,7 @@ class Budget:
         return self._spent_on[benchmark] < _CHEAP_SECONDS
 
     def seconds_left(self, benchmarks: list[str]) -> float:
-        """At most how long these can still take."""
+        """Returns the most time that these benchmarks can still take."""
         design = self._design
         if design.budget:
             return max(design.budget + design.extra_budget - self.spent, 0.0)

@@ -25,7 +25,7 @@ class ExperimentState:
             self.add(list(replication))
 
     def add(self, runs: Sequence[Run]) -> None:
-        """The runs of one whole replication."""
+        """Takes in the runs of one whole replication."""
         benchmark_state = self.benchmarks[runs[0].benchmark]
         known = len(benchmark_state.tracks)
         for run in runs:

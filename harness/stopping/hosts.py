@@ -9,7 +9,7 @@ from harness.stats.classical.quantiles import difference_of, quantile_interval
 from harness.tracks import Track
 from harness.units import format_percent
 
-_ALPHA = 0.05
+_ALPHA = 0.05  # The usual level. This test only adds a note.
 
 
 def disagreement(baseline: Track, candidate: Track, margin: float) -> list[Caveat]:

@@ -76,7 +76,7 @@ class Search:
         self.leader = leader
 
     def rank(self, baseline: str, changes: dict[str, Estimate]) -> tuple[Rank, ...]:
-        """`changes` has each candidate that did not fail."""
+        """Orders the variants, best first. `changes` has each candidate that did not fail."""
         sign = loss_sign(self.subject.metric.better)
         costs = {baseline: 0.0} | {name: sign * change.estimate for name, change in changes.items()}
         leader = self.leader if self.leader in costs else min(costs, key=costs.__getitem__)

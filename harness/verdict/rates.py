@@ -20,7 +20,7 @@ Counts = tuple[int, int]  # Events, and trials.
 
 
 def compare_outcomes(data: Observations, decision: Decision, levels: Levels) -> Comparison:
-    """From values that are all 0 or 1."""
+    """Compares two rates, from values that are all 0 or 1."""
     old, new = data.baseline, data.candidate
     for side in (old, new):
         if side.summary or not np.isin(side.values, (0, 1)).all():

@@ -44,7 +44,7 @@ class TypicalRun:
 
     @property
     def values(self) -> Floats:
-        """The baseline's and the candidate's, as two rows."""
+        """The baseline's and the candidate's values, as two rows."""
         return np.array(self._pairs).T
 
     def interval(self, level: float, n: int | None = None, *, rough: bool = False) -> Estimate:
@@ -55,7 +55,7 @@ class TypicalRun:
 
 
 def mean_interval(data: Observations, level: float) -> Estimate:
-    """For the plain ratio of means, and valid at every look."""
+    """Returns an interval for the ratio of the means that is valid at every look."""
     wider = anytime_level(len(data.a), _MEANS_SHARE * (1 - level))
     return replace(intervals.mean_by_t(data, wider), level=level, method="t confidence sequence")
 

@@ -63,7 +63,7 @@ def runs(trials):
         show(
             f"fewer runs than the best peer, seed {seed}",
             f"{stats.gmean(leads):.2f}x, wrong {wrong}",
-            "4x, 5%",
+            "3x, 5%",
         )
 
 

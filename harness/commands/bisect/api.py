@@ -15,7 +15,7 @@ from harness.commands.resume.api import resume
 from harness.commands.run.api import resolve, results_of, start
 from harness.commands.shared import secret_store
 from harness.commands.shared.session import Session
-from harness.errors import UsageError
+from harness.errors import INTERRUPTED, UsageError
 from harness.files import BISECTION_FILE, read_bytes, replace_file
 from harness.masking import Secrets
 from harness.measure.builds.cache import folder_name
@@ -26,7 +26,6 @@ from harness.measure.schedule import derive_seed
 from harness.model import Decision, FailOn, Verdict
 from harness.report.document import Document
 from harness.report.result import Result
-from harness.report.verdict.result import INTERRUPTED
 from harness.spec.input import SpecInput, Target
 from harness.spec.overrides import overlaid
 from harness.spec.source import SpecSource

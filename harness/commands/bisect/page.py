@@ -10,7 +10,7 @@ from harness.report.document import Block, Code, Document, Table, Text, Tone
 from harness.report.verdict.words import few_runs, plural, signed, span
 
 _TONES: dict[str, Tone] = {"good": "good", "bad": "bad", "skipped": "unsure"}
-_MOST_SUSPECTS = 20
+_MOST_SUSPECTS = 20  # About one screen of commits.
 
 
 def short(commit: str) -> str:

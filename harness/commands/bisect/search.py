@@ -23,7 +23,7 @@ class Trial:
     margin: float | None = None
 
 
-class History(Protocol):
+class CommitRange(Protocol):
     def suspects(self, good: Sequence[str], bad: str) -> list[str]:
         """The commits that `bad` has and no good one does, the best to test first."""
 
@@ -55,7 +55,7 @@ def loss(comparison: Comparison) -> float:
     return loss_sign(comparison.metric.better) * size
 
 
-def search(found: Bisection, history: History, measure: Callable[[Trial], Outcome]) -> None:
+def search(found: Bisection, history: CommitRange, measure: Callable[[Trial], Outcome]) -> None:
     """Fills in `found` step by step, so that an interrupt leaves what is known."""
     ends = measure(Trial(found.good, found.bad))
     worse = [each for each in ends.deciding if each.verdict == Verdict.WORSE]
@@ -75,7 +75,7 @@ def search(found: Bisection, history: History, measure: Callable[[Trial], Outcom
 
 
 def _narrow(
-    found: Bisection, history: History, focus: Comparison, measure: Callable[[Trial], Outcome]
+    found: Bisection, history: CommitRange, focus: Comparison, measure: Callable[[Trial], Outcome]
 ) -> str:
     """The earliest commit that has at least half of the slowdown."""
     good, bad, skipped = [found.good], found.bad, set()

@@ -8,7 +8,7 @@ from functools import partial
 
 import harness
 from harness.cli import measuring, options, output
-from harness.commands.run import hyperfine_flags as hyperfine
+from harness.commands.run import hyperfine_flags
 from harness.errors import UsageError
 
 EXAMPLES = """\
@@ -47,7 +47,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--metric", dest="decide_on", action="append", metavar="NAME", help="what decides (wall)"
     )
     output.add_reports(parser)
-    hyperfine.add_flags(parser)
+    hyperfine_flags.add_flags(parser)
     measuring.add_cluster(parser)
 
 
@@ -57,24 +57,26 @@ def execute(args: argparse.Namespace) -> int:
     from harness.spec import input as specs
 
     overrides = options.given(args, "git", "paired", "cpus", "check", "parse", "decide_on")
-    overrides |= measuring.spec_options(args) | hyperfine.spec_options(args)
+    overrides |= measuring.spec_options(args) | hyperfine_flags.spec_options(args)
     targets = args.targets
-    if hyperfine.shapes_commands(args):
+    if hyperfine_flags.shapes_commands(args):
         if any(map(specs.is_spec_file, targets)):
             raise UsageError(
                 "-n, -P, -L, --reference and repeated hooks go with bare commands, not with a spec"
             )
-        targets = [hyperfine.spec_of(args)]
+        targets = [hyperfine_flags.spec_of(args)]
     if args.dry_run:
         from harness.commands.run.dry_run import script
 
         print(script(specs.SpecInput.of(targets).workload(overrides)))
         return 0
-    exports = {form: to for form in hyperfine.EXPORTS if (to := getattr(args, f"export_{form}"))}
+    exports = {
+        form: to for form in hyperfine_flags.EXPORTS if (to := getattr(args, f"export_{form}"))
+    }
     output.check_reports(args, list(exports.values()), measuring.inputs_of(targets, overrides))
     if "inherit" in (args.output or ()) and "-" in (*vars(args).values(), *exports.values()):
         raise UsageError("the commands' output would mix with the report; write that to a file")
-    args.colour, args.quiet = hyperfine.COLOURS.get(args.style), args.style == "none"
+    args.colour, args.quiet = hyperfine_flags.COLOURS.get(args.style), args.style == "none"
     with watching(quiet=args.quiet) as watcher:
         result = harness.run(
             *targets,

@@ -136,7 +136,7 @@ def _parameters(args: argparse.Namespace) -> dict[str, list[str]]:
 
 
 def _listed(values: str) -> list[str]:
-    """A backslash keeps a comma or another backslash as it is."""
+    """Splits at commas. A backslash keeps a comma or another backslash as it is."""
     items = [""]
     for token in re.findall(r"\\[,\\]|.", values, re.DOTALL):
         if token == ",":

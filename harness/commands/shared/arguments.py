@@ -25,7 +25,7 @@ def listed(value: T | Iterable[T] | None) -> list[T]:
 
 
 def counts_in(text: str) -> tuple[int, int] | None:
-    """`10/1000`, `10 of 1,000` or `1 in 10000`."""
+    """Reads two counts from `10/1000`, `10 of 1,000` or `1 in 10000`."""
     if not (match := _COUNTS.fullmatch(text.strip())):
         return None
     successes, n = (int(part.replace(",", "")) for part in match.groups())

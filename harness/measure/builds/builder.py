@@ -60,7 +60,7 @@ class Builder:
         return Repository.around(self._workload.folder)
 
     def values(self, job: Job, built: Build) -> dict[str, str]:
-        """For the names that the harness supplies. A run has its own seed and replication."""
+        """Returns what `{build}` and the like stand for. A run has its own seed and replication."""
         return {
             "variant": job.variant,
             "build": str(built.output),
@@ -72,7 +72,7 @@ class Builder:
         }
 
     def of(self, job: Job, index: int) -> Build:
-        """Builds it, unless that is done."""
+        """Returns the job's build, and makes it first if that is not yet done."""
         steps, text = job.steps["build"], repr(job.steps["build"])
         seed = derive_seed(self._workload.design.seed, "build", index)
         env = {k: v for k, v in job.env.items() if k in text or is_build_variable(k)}

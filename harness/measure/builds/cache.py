@@ -17,7 +17,7 @@ from harness.errors import UsageError
 from harness.files import cache_folder, replace_file
 from harness.spec.jobs import is_build_variable
 
-KEPT_BUILDS = 20
+KEPT_BUILDS = 20  # A bisection of 1,000 commits needs 12.
 _TOOLS = ("cc", "c++", "clang", "rustc", "go", "javac", "python3")
 _READ_BY_TOOLS = re.compile(
     r"GO(OS|ARCH|AMD64|ARM\w*|EXPERIMENT|TOOLCHAIN)|CGO_\w+|CARGO_(PROFILE|BUILD)_\w+|RUSTUP_TOOLCHAIN"
@@ -28,7 +28,7 @@ _MANIFEST = "built.json"
 
 
 def folder_name(*parts: object) -> str:
-    """Always of one length, since the length of a path can shift a program's memory layout."""
+    """Hashes the parts to a name of one length, since a path's length shifts memory layout."""
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
 
 

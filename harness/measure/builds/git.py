@@ -100,7 +100,7 @@ class Repository:
         return os.fsdecode(done.stdout).removesuffix("\n")
 
     def ask(self, *arguments: str) -> str | None:
-        """None where git has no answer."""
+        """Returns what a git command prints, or None if it fails."""
         try:
             return self.git(*arguments)
         except GitError:
@@ -266,6 +266,6 @@ class Repository:
 
 
 def _alternates(folders: Sequence[Path]) -> dict[str, str]:
-    """Quoted as in C, since a colon would split a path."""
+    """Joins object folders for git, quoted as in C, since a colon would split a path."""
     escaped = (str(folder).replace("\\", "\\\\").replace('"', '\\"') for folder in folders)
     return {"GIT_ALTERNATE_OBJECT_DIRECTORIES": os.pathsep.join(f'"{each}"' for each in escaped)}

@@ -15,7 +15,7 @@ _NOT_THE_PROJECT = {"tests", "test", "examples", "docs", "vendor", "third_party"
 def import_variables(
     checkout: Path, working_tree: Path, words: Sequence[str], inherited: Mapping[str, str]
 ) -> dict[str, str]:
-    """`words` are the command's."""
+    """Returns the variables that make Python import from the checkout, for a command's `words`."""
     projects = {
         found.parent
         for depth in ("", "*/", "*/*/")

@@ -24,7 +24,7 @@ _IDENTITY = {
 }
 
 
-class _Entry(NamedTuple):
+class _IndexEntry(NamedTuple):
     """A line of the index. `tag` is that of `git ls-files -v`."""
 
     tag: str
@@ -72,11 +72,11 @@ def _commit(repository: "Repository", leave_out: Sequence[Path], scratch: Path) 
 
 
 def _add_edits(draft: "Repository", head: str, *, sparse: bool) -> None:
-    """Also those that git was told to overlook."""
+    """Adds the edited files, also those that git was told to overlook."""
     entries = _entries(draft)
     staged = set(draft.listed("diff-index", "-z", "--cached", "--name-only", head, "--"))
 
-    def is_doubtful(entry: _Entry) -> bool:
+    def is_doubtful(entry: _IndexEntry) -> bool:
         if sparse and entry.tag in "Ss" and not os.path.lexists(draft.root / entry.path):
             return False  # Outside the cone, and not deleted.
         return entry.tag != "H" or entry.path in staged
@@ -111,7 +111,7 @@ def _keep_unedited(draft: "Repository", filtered: "Repository", head: str, own: 
     for change, path in zip(raw[::2], raw[1::2], strict=True):
         old_mode, new_mode, content, *_ = change.removeprefix(":").split()
         if old_mode == new_mode and old_mode.startswith("100"):
-            before[path] = _Entry("H", old_mode, content, path)
+            before[path] = _IndexEntry("H", old_mode, content, path)
     found = draft.listed("check-attr", "-z", "--stdin", "filter", stdin=_joined(before))
     paths = [p for p, name in zip(found[::3], found[2::3], strict=True) if name != "unspecified"]
     if not paths:
@@ -124,16 +124,16 @@ def _keep_unedited(draft: "Repository", filtered: "Repository", head: str, own: 
     _enter(draft, (before[path] for path in same))
 
 
-def _is_repository(draft: "Repository", entry: _Entry) -> bool:
+def _is_repository(draft: "Repository", entry: _IndexEntry) -> bool:
     return entry.mode == SUBMODULE_MODE and (draft.root / entry.path / ".git").exists()
 
 
-def _entries(draft: "Repository") -> list[_Entry]:
+def _entries(draft: "Repository") -> list[_IndexEntry]:
     lines = (line.split("\t", 1) for line in draft.listed("ls-files", "-z", "-v", "--stage"))
-    return [_Entry._make([*fields.split()[:3], path]) for fields, path in lines]
+    return [_IndexEntry._make([*fields.split()[:3], path]) for fields, path in lines]
 
 
-def _enter(draft: "Repository", entries: Iterable[_Entry]) -> None:
+def _enter(draft: "Repository", entries: Iterable[_IndexEntry]) -> None:
     if lines := _joined(f"{each.mode} {each.content}\t{each.path}" for each in entries):
         draft.git("update-index", "-z", "--index-info", stdin=lines)
 

@@ -18,7 +18,7 @@ from harness.spec.source import read_spec
 
 
 def absent_benchmarks(space: Workspace, run: Callable[[Slot], Run]) -> tuple[tuple[str, str], ...]:
-    """Each benchmark with a variant that does not have it."""
+    """Returns each benchmark that a variant does not have, with that variant."""
     design, spec_name = space.workload.design, space.workload.source.name
     baseline, *candidates = design.variants
 
@@ -52,7 +52,7 @@ def absent_benchmarks(space: Workspace, run: Callable[[Slot], Run]) -> tuple[tup
 
 
 def _looks_absent(one: Invocation, other: Invocation, spec_name: str) -> bool:
-    """By its revision's files, or by that revision's copy of the spec."""
+    """Tells from a revision's files and its copy of the spec whether it lacks the benchmark."""
     names, name = _benchmarks_in_spec(one, spec_name), one.job.benchmark
     return (names is not None and name not in names) or _lacks_a_file(one, other)
 

@@ -51,7 +51,7 @@ class FileWatch:
                 return
 
     def collect(self) -> None:
-        """Call it now and then, since the kernel's queue is short."""
+        """Reads the kernel's queue of events. It is short, so call this now and then."""
         for event in self._inotify.read(timeout=0) if self._inotify else ():
             if event.mask & self._flags.Q_OVERFLOW:
                 self.complete = False
@@ -67,7 +67,7 @@ class FileWatch:
 
     @contextmanager
     def collecting(self) -> Iterator[None]:
-        """In the background, for a step that may open any number of files."""
+        """Collects in the background, during a step that may open any number of files."""
         done = threading.Event()
 
         def keep_up() -> None:
@@ -82,7 +82,7 @@ class FileWatch:
             reader.join()
 
     def take(self) -> Accesses:
-        """All since the last call."""
+        """Returns the accesses since the last call."""
         self.collect()
         seen, self._seen = self._seen, Accesses()
         return seen

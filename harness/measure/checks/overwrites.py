@@ -29,7 +29,7 @@ class Overwrites:
 
     @contextmanager
     def noting(self, job: Job, step: str, identity: str) -> Iterator[None]:
-        """`identity` is the same for steps that do the same."""
+        """Records what a step writes. `identity` is equal for steps that do the same work."""
         self._watch.take()
         with self._watch.collecting():
             yield
@@ -52,7 +52,7 @@ class Overwrites:
 
 
 def shared_folders(jobs: Iterable[Job], environment: Mapping[str, str]) -> Iterator[Path]:
-    """Those outside the project in which builds and setups may write."""
+    """Yields the folders outside the project in which builds and setups may write."""
     yield from (Path(os.path.expanduser(each)) for each in _PREFIXES)  # noqa: PTH111
     steps = {step for job in jobs for kind in ("build", "setup") for step in job.steps[kind]}
     words = {Template(w).safe_substitute(environment) for step in steps for w in words_in(step)}

@@ -19,7 +19,7 @@ _SOURCES |= {".c", ".cc", ".cpp", ".h", ".go", ".rs", ".sql", ".awk", ".node", "
 
 
 def words_of(invocation: Invocation) -> list[str]:
-    """Of its command, and of its server's."""
+    """Returns the words of the command and of its server's command."""
     commands = filter(None, (invocation.job.command, invocation.job.serve))
     return [word for each in commands for word in words_in(fill_words(each, invocation.values))]
 
@@ -62,7 +62,7 @@ class ProgramDigests:
         ]
 
     def by_variant(self, *, scripts_only: bool) -> dict[str, str]:
-        """One digest for each. Only scripts can be expected to agree across hosts."""
+        """Returns one digest for each variant. Only scripts can agree across hosts."""
         found: dict[str, set[str]] = defaultdict(set)
         for invocation, programs in self._noted.values():
             stdin, made = Path(invocation.launch.stdin), any(invocation.job.steps.values())

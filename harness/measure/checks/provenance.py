@@ -59,7 +59,7 @@ class Revisions:
         self._search_path: set[Path] = set()
 
     def watch_checkout(self, root: Path) -> list[Path]:
-        """Returns its folders."""
+        """Watches a checkout and the working tree beside it, and returns the checkout's folders."""
         self._watch.add(folders := list(tree(root.parent)))
         within = (each.relative_to(root) for each in folders if each.is_relative_to(root))
         self._copies.setdefault(root, {})
@@ -68,7 +68,7 @@ class Revisions:
         return folders
 
     def refuse_build(self, job: Job, root: Path, seen: Accesses) -> None:
-        """One that read the working tree's code, and none of its checkout's."""
+        """Refuses a build that read the working tree's code, and none of its checkout's."""
         read = seen.opened - seen.written
         if any(each.is_relative_to(root) and _is_program(each) for each in read):
             return
@@ -79,7 +79,7 @@ class Revisions:
                 raise UsageError(_WORKING_TREE.format("build read", path, own.relative_to(root)))
 
     def refuse_server(self, invocation: Invocation, seen: Accesses) -> None:
-        """One that all variants use, though its code is one revision's and differs in another."""
+        """Refuses a shared server whose code is one revision's, and differs in this one."""
         root = invocation.built.root
         for path, other in product(sorted(map(_source, seen.opened)), self._copies):
             if root and root != other and path.is_relative_to(other):
@@ -145,7 +145,7 @@ class Revisions:
         return _NOTHING.format(variant) if idle else ""
 
     def _uses_checkout(self, invocation: Invocation, root: Path, opened: set[Path]) -> bool:
-        """True also where that cannot be told, or is plainly not the point."""
+        """Did the run open a file of its revision? True also where that cannot be told."""
         job = invocation.job
         if not self._watch.complete or job.mentions("variant") or reads_no_file(job):
             return True

@@ -19,8 +19,8 @@ from harness.model import Caveat, Run
 from harness.names import distinct
 from harness.spec.workload import Workload
 
-_CONNECT_SECONDS = 15
-_POLL_SECONDS = 0.5
+_CONNECT_SECONDS = 15  # A scheduler that was just started is up within this.
+_POLL_SECONDS = 0.5  # How soon a lost worker or Ctrl-C is noticed.
 _AHEAD = 2  # Replications a worker holds, so that it never waits for the next.
 
 
@@ -165,8 +165,8 @@ class Cluster:
 
     def _open(self, assignment: WorkerTask, worker: str, host: str) -> _Connection:
         submit = partial(self._client.submit, workers=[worker], pure=False)
-        station = submit(Worker, assignment, host, actor=True).result()
-        return _Connection(worker, host, station, submit(await_close, assignment.token))
+        actor = submit(Worker, assignment, host, actor=True).result()
+        return _Connection(worker, host, actor, submit(await_close, assignment.token))
 
     def _close(self, token: str) -> None:
         with suppress(OSError, RuntimeError):

@@ -63,7 +63,7 @@ async def close_worker(token: str) -> None:
 
 
 def await_close(token: str) -> None:
-    """A task that lasts as long as the station, and takes neither CPU time nor a worker's slot."""
+    """A task that lasts as long as the experiment, and takes no CPU time or worker's slot."""
     distributed.secede()
     if closed := _CLOSED.pop(token, None):
         closed.wait()
@@ -82,7 +82,7 @@ class Worker:
         weakref.finalize(self, self._stack.close)
 
     def prepare(self, uncommitted: Mapping[str, Mapping[str, bytes]]) -> Readiness:
-        """`uncommitted` has the files of each snapshot, by commit."""
+        """Builds and sets up. `uncommitted` has the files of each snapshot, by commit."""
         task = self._assignment
         if task.version != harness.__version__:
             raise UsageError(f"{self._host} has harness {harness.__version__}, not {task.version}")

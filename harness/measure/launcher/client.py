@@ -21,7 +21,7 @@ _BOOT = (
     " from harness.measure.launcher.server import serve;"
     " serve(*{descriptors!r}, {scratch!r}, timed={timed!r}, portable={portable!r})"
 )
-_TAIL_BYTES = 2000
+_TAIL_BYTES = 2000  # With the lines below, enough for the end of a traceback.
 _TAIL_LINES = 12
 
 
@@ -134,7 +134,7 @@ class Launcher:
         return self._last
 
     def members(self) -> list[int]:
-        """What it has started and has not ended, parents first."""
+        """Returns the processes that it has started and that still run, parents first."""
         if self._adopts:
             found = processes.descendants(self._process.pid)
             # A timed one's first child is the shell that starts the runs.

@@ -8,7 +8,7 @@ import time
 
 from harness.measure.launcher.portable import DEFAULT_SIGNALS, Request, Starter, kill_group
 
-_PR_SET_CHILD_SUBREAPER = 36
+_PR_SET_CHILD_SUBREAPER = 36  # From <linux/prctl.h>.
 _SHELLS = ("/bin/dash", "/bin/sh")  # The smaller the shell, the lower the floor on peak memory.
 
 # The inner shell kills the middle one, so that we adopt it, and waits for the word to go.

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from harness.spec.schema import OutputCheck
 
-_LONGEST_LINE = 2**20
+_LONGEST_LINE = 2**20  # Longer ones are read in parts, which bounds the memory.
 _NUMBER = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)")
 
 

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 MAX_BYTES = 65_000  # GitHub takes 65,536 characters; the rest is room for a link or a signature.
 _LONGEST_TEXT = 2_000
-_LONGEST_CELL = 200
+_LONGEST_CELL = 200  # One long command must not use up a comment.
 _SHORTENED = "Shortened to fit a comment. The HTML, JSON and CSV reports hold everything."
 _MARKS = {"good": "✅ ", "bad": "❌ ", "unsure": "⚠️ "}
 # An underscore within a word is plain text. A line's first sign may open a list or a command.

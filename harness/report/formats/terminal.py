@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _STYLES = {"good": "32", "bad": "31", "unsure": "33", "muted": "2", "title": "1", "code": "36"}
 _CELL_GAUGE_WIDTH = 11  # With it, a suite's row just fits in 80 columns.
 _GAUGE_WIDTH = 49
-_NARROWEST = 20
+_NARROWEST = 20  # Columns. No table can be laid out in fewer.
 
 
 def report(result: "Result", *, detailed: bool) -> str:
@@ -32,7 +32,7 @@ def show(document: Document, stream: TextIO, colour: bool | None = None) -> None
 
 
 def render(document: Document) -> str:
-    """Without colour, at 80 columns."""
+    """Returns the text without colour, at 80 columns."""
     return "\n".join(_Screen(80, colour=False).lines(document))
 
 

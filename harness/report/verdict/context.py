@@ -8,7 +8,7 @@ from harness.model import Caveat, Experiment
 from harness.verdict.comparison import Comparison
 from harness.verdict.outcome import Outcome
 
-_MORE_THAN_ANYONE_RUNS = 10_000
+_MORE_THAN_ANYONE_RUNS = 10_000  # It is also the most that `auto` runs.
 
 
 def hopeless(outcome: Outcome) -> bool:

@@ -41,7 +41,7 @@ def cases(outcome: Outcome, context: Context) -> Iterator[Case]:
 
 
 def record(each: Comparison) -> dict[str, Any]:
-    """Changes are fractions, and values are in base units."""
+    """Returns the CSV row. Changes are fractions, and values are in base units."""
     change, evidence = each.change, each.evidence
     fields = {
         "benchmark": each.benchmark,

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from harness.errors import INTERRUPTED
 from harness.model import Verdict
 from harness.report.document import Document
 from harness.report.result import Result
@@ -15,8 +16,6 @@ from harness.verdict.outcome import Outcome
 
 if TYPE_CHECKING:
     from harness.report.formats.junit import Case
-
-INTERRUPTED = 130
 
 
 class VerdictResult(Result):
@@ -30,7 +29,7 @@ class VerdictResult(Result):
 
     @property
     def comparisons(self) -> Sequence[Comparison]:
-        """The deciding ones come first."""
+        """Every comparison, with the deciding ones first."""
         return self.outcome.comparisons
 
     @property
