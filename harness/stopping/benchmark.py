@@ -29,7 +29,7 @@ class BenchmarkState:
         tracks: dict[Subject, dict[str, Track]],
         budget: Budget,
     ) -> None:
-        self.design, self.benchmark, self.tracks = design, benchmark, tracks
+        self.design, self.name, self.tracks = design, benchmark, tracks
         self._budget = budget
         self.variants = design.variants_of(benchmark)
         self.baseline = design.variants[0]
@@ -59,7 +59,7 @@ class BenchmarkState:
 
     @property
     def fixed_count(self) -> int | None:
-        count = self._budget.fixed_count(self.benchmark)
+        count = self._budget.fixed_count(self.name)
         if count and self._targets:
             return self._targets[-1]
         return count and count + (self._discarded if self.design.replications else 0)
@@ -78,7 +78,7 @@ class BenchmarkState:
                 self.remarks[f"{run.variant}: {run.message}."] = None
             if not run.warmup:
                 self.counts[run.variant] = run.replication + 1
-        if self.design.ranked and self._budget.priced(self.benchmark) and not self.fixed_count:
+        if self.design.ranked and self._budget.priced(self.name) and not self.fixed_count:
             self._search_on(family)
 
     @property
@@ -146,7 +146,7 @@ class BenchmarkState:
             return (), 0
         if count := self.fixed_count:
             return alive, count
-        if not self._budget.priced(self.benchmark):
+        if not self._budget.priced(self.name):
             return alive, 1
         if self._targets and (self._behind(self._targets[-1]) or not self.design.extra_budget):
             dropped = self.search.trailing - {self.baseline} if self.search else set()
@@ -164,7 +164,7 @@ class BenchmarkState:
 
     def out_of_budget(self) -> bool:
         done = self.done if self.design.paired else self.done - self._mid_stage()
-        return self._budget.used(self.benchmark, done) >= 1
+        return self._budget.used(self.name, done) >= 1
 
     def need(self, candidate: str, family: int) -> Need:
         needs = (
@@ -183,7 +183,7 @@ class BenchmarkState:
 
     @property
     def _cheap(self) -> bool:
-        return self._budget.cheap(self.benchmark)
+        return self._budget.cheap(self.name)
 
     def _margin(self, subject: Subject) -> float:
         return decision_for(self.design, subject, fixed_count=False).margin
@@ -257,5 +257,5 @@ class BenchmarkState:
             self.done,
             lambda name: name == self.baseline or self.settled(name, family),
             lambda name: name == self.baseline or self._harmless(search.subject, name, family),
-            last=self._budget.used(self.benchmark, self.done) >= SEARCH_SHARE,
+            last=self._budget.used(self.name, self.done) >= SEARCH_SHARE,
         )

@@ -16,24 +16,24 @@ _APART = 1.5  # The ratio of two single runs that a busy machine seldom makes.
 _SLOWER = 0.1  # Two first runs of the same work mostly lie closer than this.
 
 
-def doubted(comparison: Comparison, benchmark_state: BenchmarkState) -> Comparison:
+def doubted(comparison: Comparison, benchmark: BenchmarkState) -> Comparison:
     if not comparison.decides or not comparison.change:
         return comparison
     for check in (_one_observation, _first_runs, _carry_over):
-        comparison = check(comparison, benchmark_state)
+        comparison = check(comparison, benchmark)
     return comparison
 
 
-def _one_observation(comparison: Comparison, benchmark_state: BenchmarkState) -> Comparison:
+def _one_observation(comparison: Comparison, benchmark: BenchmarkState) -> Comparison:
     """No clock reads the same twice, so a time that never varies was measured once."""
-    data, design = comparison.observations, benchmark_state.design
+    data, design = comparison.observations, benchmark.design
     is_timed = SECONDS in comparison.metric.unit.split("/")
     if not (data and is_timed and design.prebuilt and design.builds == 1 and len(data.a) > 2):
         return comparison
     if all(values.min() < values.max() for values in (data.a, data.b)):
         return comparison
     sides = zip((data.a, data.b), (comparison.baseline, comparison.candidate), strict=True)
-    shares = [values[0] / median(benchmark_state.wall_times(name) or [1]) for values, name in sides]
+    shares = [values[0] / median(benchmark.wall_times(name) or [1]) for values, name in sides]
     if comparison.metric.unit == SECONDS and all(1 / 2 < share < 1.1 for share in shares):
         return comparison  # It fits the runs' own time, so it is a coarse clock's.
     message = (
@@ -43,17 +43,17 @@ def _one_observation(comparison: Comparison, benchmark_state: BenchmarkState) ->
     return comparison.withheld(Caveat("one-observation", message), -1, math.inf)
 
 
-def _first_runs(comparison: Comparison, benchmark_state: BenchmarkState) -> Comparison:
+def _first_runs(comparison: Comparison, benchmark: BenchmarkState) -> Comparison:
     """`make` does its work in the warm-up, and then has nothing left to do."""
     data, names = comparison.observations, (comparison.baseline, comparison.candidate)
     if not data or comparison.verdict == "worse" or comparison.metric.name not in ("wall", "cpu"):
         return comparison
-    old, new = (benchmark_state.first_runs[name].metrics.get("wall", 0.0) for name in names)
-    later = [median(benchmark_state.wall_times(name) or [math.inf]) for name in names]
+    old, new = (benchmark.first_runs[name].metrics.get("wall", 0.0) for name in names)
+    later = [median(benchmark.wall_times(name) or [math.inf]) for name in names]
     if not min(old, new, *later):
         return comparison
     shares = later[0] / old, later[1] / new
-    slower = new > old * (1 + max(benchmark_state.design.decision.margin, _SLOWER))
+    slower = new > old * (1 + max(benchmark.design.decision.margin, _SLOWER))
     apart = max(shares) >= _APART * min(shares)
     times = " and ".join(format_quantity(each, SECONDS, 2) for each in (old, new))
     message = (
@@ -68,13 +68,13 @@ def _first_runs(comparison: Comparison, benchmark_state: BenchmarkState) -> Comp
     return comparison.noting(caveat) if is_stark else comparison
 
 
-def _carry_over(comparison: Comparison, benchmark_state: BenchmarkState) -> Comparison:
-    p = benchmark_state.carry_over()
+def _carry_over(comparison: Comparison, benchmark: BenchmarkState) -> Comparison:
+    p = benchmark.carry_over()
     if p >= (SUSPECTED if comparison.regression_ruled_out else CONFIRMED):
         return comparison
     remedy = "If that holds, further runs will each follow an uncounted one of their variant."
-    more = benchmark_state.design.replications or benchmark_state.design.runs_for_a_pass
-    if benchmark_state.led_in and p < CONFIRMED:
+    more = benchmark.design.replications or benchmark.design.runs_for_a_pass
+    if benchmark.led_in and p < CONFIRMED:
         remedy, more = "Give each run an input of its own, with --unpaired.", 0
     caveat = Caveat("carry-over", f"{CARRY_OVER}, so these runs cannot tell. {remedy}")
     return comparison.withheld(caveat, -1, math.inf, more=more or None)

@@ -26,27 +26,25 @@ class ExperimentState:
 
     def add(self, runs: Sequence[Run]) -> None:
         """Takes in the runs of one whole replication."""
-        benchmark_state = self.benchmarks[runs[0].benchmark]
-        known = len(benchmark_state.tracks)
+        benchmark = self.benchmarks[runs[0].benchmark]
+        known = len(benchmark.tracks)
         for run in runs:
             self.budget.charge(run)
             self._tracks.add(run)
-        if (
-            len(benchmark_state.tracks) != known
-        ):  # Parsed output tells its benchmarks only as it runs.
-            for subject in benchmark_state.tracks:
-                if subject.decides and benchmark_state.comparable:
+        if len(benchmark.tracks) != known:  # Parsed output tells its benchmarks only as it runs.
+            for subject in benchmark.tracks:
+                if subject.decides and benchmark.comparable:
                     require_direction(subject.metric)
-            size = self._size(benchmark_state)
-            self.family += size - self._sizes[benchmark_state.benchmark]
-            self._sizes[benchmark_state.benchmark] = size
-        benchmark_state.note(runs, self.family)
+            size = self._size(benchmark)
+            self.family += size - self._sizes[benchmark.name]
+            self._sizes[benchmark.name] = size
+        benchmark.note(runs, self.family)
 
-    def _size(self, benchmark_state: BenchmarkState) -> int:
-        if not benchmark_state.comparable:
+    def _size(self, benchmark: BenchmarkState) -> int:
+        if not benchmark.comparable:
             return 0
-        figures = sum(subject.decides for subject in benchmark_state.tracks)
-        return (figures or len(self.design.decide_on) or 1) * (len(benchmark_state.variants) - 1)
+        figures = sum(subject.decides for subject in benchmark.tracks)
+        return (figures or len(self.design.decide_on) or 1) * (len(benchmark.variants) - 1)
 
     def _replication_of(self, run: Run) -> tuple[str, int, str]:
         return run.benchmark, run.replication, run.variant if run.of == 1 else ""

@@ -12,8 +12,8 @@ def extended(state: ExperimentState, more: int) -> Design:
     deciding = conclude(state).deciding
     open_ones = {each.group for each in deciding if each.needs_more}
     totals = {
-        name: max(benchmark_state.done, benchmark_state.fixed_count or 0) + more
-        for name, benchmark_state in state.benchmarks.items()
+        name: max(benchmark.done, benchmark.fixed_count or 0) + more
+        for name, benchmark in state.benchmarks.items()
         if name in open_ones or not open_ones
     }
     return replace(state.design, extensions=(*state.design.extensions, totals))

@@ -21,15 +21,15 @@ def progress_of(state: ExperimentState, *, with_interval: bool = True) -> Progre
     horizons = ((each, *each.horizon(state.family)) for each in everyone)
     running = [(each, variants) for each, variants, limit in horizons if each.done < limit]
     counts = [each.fixed_count or 0 for each in everyone]
-    seconds = budget.seconds_left([e.benchmark for e, _ in running if not e.fixed_count]) + sum(
-        (each.fixed_count - each.done) * budget.seconds_per_replication(each.benchmark, each.done)
+    seconds = budget.seconds_left([e.name for e, _ in running if not e.fixed_count]) + sum(
+        (each.fixed_count - each.done) * budget.seconds_per_replication(each.name, each.done)
         for each, _ in running
         if each.fixed_count
     )
     sequentials = (
         each.sequential(subject, each.baseline, candidate)
         for each, variants in running
-        if with_interval and each.comparable and budget.priced(each.benchmark)
+        if with_interval and each.comparable and budget.priced(each.name)
         for candidate in variants
         if candidate != each.baseline
         for subject in each.subjects(candidate)
