@@ -58,7 +58,7 @@ class Setting(NamedTuple):
     many: bool = False
 
 
-def _choice(choices: tuple[str, ...], help_text: str = "") -> Setting:
+def choice(choices: tuple[str, ...], help_text: str = "") -> Setting:
     return Setting(
         lambda v: one_of(v.strip().lower(), choices, "value"), help_text, choices=choices
     )
@@ -67,12 +67,12 @@ def _choice(choices: tuple[str, ...], help_text: str = "") -> Setting:
 SETTINGS = {
     "margin": Setting(units.parse_percentage, "the smallest change that matters (2%%)", "PCT"),
     "confidence": Setting(units.parse_confidence, "the confidence level (95%%)", "PCT"),
-    "alternative": _choice(get_args(Alternative), "ask a one-sided question"),
+    "alternative": choice(get_args(Alternative), "ask a one-sided question"),
     "statistic": Setting(
         units.parse_statistic, "typical, mean, geometric, median, or p95 and the like", "NAME"
     ),
-    "method": _choice(get_args(Method), "force one kind of interval"),
-    "fail_on": _choice(get_args(FailOn), "what exits with 1 or 3 (inconclusive)"),
+    "method": choice(get_args(Method), "force one kind of interval"),
+    "fail_on": choice(get_args(FailOn), "what exits with 1 or 3 (inconclusive)"),
     "precision": Setting(units.parse_percentage, "go on until the interval is this narrow", "PCT"),
     "allow_missing": Setting(
         _allow_missing, "this benchmark, or any, was removed on purpose", "NAME", many=True
@@ -84,7 +84,7 @@ SETTINGS = {
         many=True,
     ),
     "baseline": Setting(str, "the variant to compare with", "NAME"),
-    "design": _choice(("paired", "unpaired")),
+    "design": choice(("paired", "unpaired")),
     "rank": Setting(units.parse_switch),
     "replications": Setting(
         _replications, "exactly this many, or auto (auto)", "N", ("-r", "--runs")
@@ -100,22 +100,25 @@ SETTINGS = {
 DECIDING = tuple(field.name for field in fields(Decision))
 
 
-def read(key: str, value: Any) -> Any:
-    if not (setting := SETTINGS[key]).many and isinstance(value, Mapping | list | tuple):
+def read(key: str, value: Any, table: Mapping[str, Setting] = SETTINGS) -> Any:
+    if not (setting := table[key]).many and isinstance(value, Mapping | list | tuple):
         raise UsageError("this must be one value")
     return setting.read(value if setting.many else str(value))
 
 
 def take(options: dict[str, Any], keys: Iterable[str] = SETTINGS) -> dict[str, Any]:
-    """Remove these keys from `options`, and return the values of those that were set."""
-    keys = list(keys)
+    """Remove these keys from `options`, and return the values of those that were set.
+
+    `keys` names keys of `SETTINGS`, or is a command's own table of settings.
+    """
+    table, keys = keys if isinstance(keys, Mapping) else SETTINGS, list(keys)
     if "design" in keys and (paired := options.pop("paired", None)) is not None:
         options["design"] = "paired" if units.parse_switch(str(paired)) else "unpaired"
     found = {}
     for key in keys:
         if (value := options.pop(key, None)) is not None:
             try:
-                found[key] = read(key, value)
+                found[key] = read(key, value, table)
             except UsageError as error:
                 raise SettingError(key, str(error)) from error
     return found

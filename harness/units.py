@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from collections.abc import Sequence
 from functools import lru_cache
 
 from harness.errors import UsageError, did_you_mean
@@ -11,6 +12,8 @@ SECONDS = "s"
 BYTES = "B"
 MAX_COUNT = 10_000_000  # A larger count is a slip of the finger.
 _ON, _OFF = ("true", "yes", "on", "y", "t", "1"), ("false", "no", "off", "n", "f", "0")
+_COMPARED = ("typical", "mean", "geometric", "median")  # The statistics that can decide a verdict.
+_SYNONYMS = (("geometric", "geometric_mean", "geomean"), ("jain_index", "jain"), ("cov", "cv"))
 
 _TIMES = {
     1e-12: "ps",
@@ -207,11 +210,18 @@ def quantile_of(statistic: str) -> float | None:
     return float(match[1]) / 100 if match and float(match[1]) else None
 
 
-def parse_statistic(value: str) -> str:
-    name, names = str(value).strip().lower(), ("typical", "mean", "geometric", "median", "p95")
-    if name not in names and not quantile_of(name):
-        raise UsageError(f"'{value}' is no statistic; {did_you_mean(name, names)}")
-    return name
+def parse_statistic(value: str | float, supported: Sequence[str] = _COMPARED) -> str:
+    """Read any spelling of a `supported` statistic, or of a quantile: `p99`, `99%` or `0.99`."""
+    name = re.sub(r"[- ]", "_", str(value).strip().lower())
+    if match := re.fullmatch(r"(p?)(\d*\.?\d+)(%?)", name):
+        percent = float(match[2]) * (1 if match[1] or match[3] else 100)
+        if not 1e-4 <= percent <= 100 - 1e-4:
+            raise UsageError(f"'{value}' is no quantile; write one like p99, 99% or 0.99")
+        return f"p{percent:.10g}"
+    for spelling in next((group for group in _SYNONYMS if name in group), [name]):
+        if spelling in supported:
+            return spelling
+    raise UsageError(f"'{value}' is no statistic here; {did_you_mean(name, [*supported, 'p95'])}")
 
 
 def format_quantity(value: float, unit: str = "", digits: int = 4) -> str:

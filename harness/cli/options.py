@@ -1,26 +1,10 @@
 """Options that several commands share."""
 
 import argparse
-from collections.abc import Callable
-from typing import Any, TypeVar
+from collections.abc import Callable, Mapping
+from typing import Any
 
-from harness import units
-from harness.errors import UsageError
-from harness.settings import SETTINGS
-
-T = TypeVar("T")
-
-
-def typed(parse: Callable[[str], T]) -> Callable[[str], T]:
-    """An argparse type that keeps the parser's own message."""
-
-    def convert(text: str) -> T:
-        try:
-            return parse(text)
-        except UsageError as error:
-            raise argparse.ArgumentTypeError(str(error)) from error
-
-    return convert
+from harness.settings import SETTINGS, Setting
 
 
 def whole_number(least: int) -> Callable[[str], int]:
@@ -32,13 +16,19 @@ def whole_number(least: int) -> Callable[[str], int]:
     return convert
 
 
-percentage = typed(units.parse_percentage)
-duration = typed(units.parse_duration)
+def add_group(
+    parser: argparse.ArgumentParser, title: str, table: Mapping[str, Setting]
+) -> argparse._ArgumentGroup:
+    """Add a command's own table of settings, which its Python call checks with `settings.take`."""
+    add_settings(group := parser.add_argument_group(title), *table, table=table)
+    return group
 
 
-def add_settings(group: argparse._ActionsContainer, *keys: str) -> None:
+def add_settings(
+    group: argparse._ActionsContainer, *keys: str, table: Mapping[str, Setting] = SETTINGS
+) -> None:
     for key in keys:
-        each = SETTINGS[key]
+        each = table[key]
         more: dict[str, Any] = {"action": "append"} if each.many else {}
         more |= {"nargs": "?", "const": "*"} if key == "allow_missing" else {}
         flags = sorted([*each.flags, "--" + key.replace("_", "-")], key=lambda f: f[1] == "-")

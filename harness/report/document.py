@@ -63,7 +63,12 @@ class Table:
 
     def without_gauges(self) -> Table:
         gauges = {i for row in self.rows for i, cell in enumerate(row) if isinstance(cell, Gauge)}
-        kept = [i not in gauges for i in range(len(self.align))]
+        return self._with_columns([i not in gauges for i in range(len(self.align))])
+
+    def without_empty_columns(self) -> Table:
+        return self._with_columns([any(column) for column in zip(*self.rows, strict=True)])
+
+    def _with_columns(self, kept: Sequence[bool]) -> Table:
         return replace(
             self,
             header=list(compress(self.header, kept)),

@@ -47,9 +47,9 @@ class Result(ABC):
     def document(self, *, detailed: bool = False) -> Document:
         """The report. A detailed one has every table and the charts."""
 
-    @abstractmethod
     def data(self) -> Any:
-        """A dataclass or mapping that holds the JSON report's fields."""
+        """A dataclass or mapping that holds the JSON report's fields: by default, this one."""
+        return self
 
     def records(self) -> Sequence[Mapping[str, Any]]:
         """The rows of the CSV report."""

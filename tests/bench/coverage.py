@@ -14,10 +14,12 @@ from collections import defaultdict
 import numpy as np
 from scipy import stats
 
-from harness.commands.describe.description import describe
-from harness.commands.describe.request import METHODS, NEXT, Request, quantile_of
+from harness.commands.describe.description import describe_sample
+from harness.commands.describe.intervals import NEXT, Request
+from harness.commands.describe.options import METHODS
 from harness.model import Metric, Sample
 from harness.stats.classical.summaries import summarise
+from harness.units import quantile_of
 
 SHAPES = {
     "normal": stats.norm(10, 1),
@@ -48,9 +50,9 @@ def simulate(shape, n, trials):
     rows = defaultdict(list)
     for trial in range(trials):
         sample = Sample("", "", Metric(""), shape.rvs(n, random_state=rng))
-        found = describe(sample, Request(method=METHODS["bca"], seed=trial))
+        found = describe_sample(sample, Request(method=METHODS["bca"], seed=trial))
         # Asking for a method changes which interval leads, so the lead has a call of its own.
-        lead = describe(sample, Request(seed=trial)).lead
+        lead = describe_sample(sample, Request(seed=trial)).lead
         rows[LEAD].append((lead.holds(truth[lead.statistic]), lead.reliable))
         for interval in found.intervals:
             if interval.statistic == NEXT:

@@ -1,4 +1,4 @@
-"""Find out what this machine can resolve.
+"""Find the smallest slowdown that this machine can show.
 
 It runs the baseline against itself for ten seconds, then replays that noise with planted
 slowdowns through the real stopping rule. --budget is what the gate may spend on one benchmark.
@@ -21,8 +21,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("target", metavar="SPEC|CMD|DIR", help="its first variant and benchmark")
     group = parser.add_argument_group("measuring")
     measuring.add_planning(parser, group)
-    count = options.whole_number(1)
-    group.add_argument("--trials", type=count, metavar="N", help="replays of each slowdown (100)")
+    group.add_argument("--trials", type=int, metavar="N", help="replays of each slowdown (100)")
     options.add_decision(parser)
     output.add_reports(parser, left_out=["junit"])
 

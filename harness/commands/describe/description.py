@@ -1,4 +1,4 @@
-"""One sample at a time: its summaries, its intervals, and which of them suits it."""
+"""Describes one sample: its summaries, its intervals, and which of them suits it best."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -6,30 +6,36 @@ from itertools import compress
 
 import numpy as np
 
-from harness.commands.describe.intervals import Examined, doubted, of_counts, of_moments
-from harness.commands.describe.request import BOOTSTRAPS, Interval, Request, quantile_of
+from harness.commands.describe.intervals import (
+    NEXT,
+    CheckedSample,
+    Interval,
+    Request,
+    of_counts,
+    of_moments,
+)
+from harness.commands.describe.options import BOOTSTRAPS
 from harness.model import Caveat, Dependence, Sample
 from harness.stats.classical import checks
-from harness.stats.classical.means import Moments
 from harness.stats.classical.quantiles import quantile
 from harness.stats.classical.summaries import SUMMARIES, outlier_positions, summarise
 from harness.stats.estimate import Check, Floats
+from harness.units import quantile_of
 
 _QUANTILES = ("median", "p5", "p25", "p75", "p95", "p99")
-_LISTED_OUTLIERS = 100
-_TOO_FEW_TO_CHECK = 10
-_DEPENDENT = "the values are not independent"
+_LISTED_OUTLIERS = 100  # The rest are only counted, so that the JSON report stays small.
+_DEPENDENT = "the values depend on when they were measured"
 _SORTED = Caveat(
     "sorted",
-    "The values are in sorted order, so independence and drift were not checked. "
+    "The values are in sorted order, so changes over time were not looked for. "
     "If this is the order of measuring, they drift and no interval holds.",
 )
-_UNCHECKED = "These intervals assume normal, independent values, which a summary cannot show."
+_UNCHECKED = "The intervals assume independent values on a bell curve; a summary cannot show that."
 
 
 @dataclass(frozen=True)
 class Outliers:
-    """They stay in every figure. `positions` are the first ones, counted from 0."""
+    """Outliers stay in every figure. `positions` locates the first of them, counting from 0."""
 
     count: int
     positions: Sequence[int]
@@ -72,15 +78,8 @@ class Description:
     values: Floats = field(default_factory=lambda: np.empty(0), repr=False, compare=False)
 
 
-@dataclass(frozen=True)
-class Descriptions:
-    request: Request
-    samples: Sequence[Description]
-    caveats: Sequence[Caveat] = ()
-
-
 def labels_of(samples: Sequence[Sample] | Sequence[Description]) -> list[str]:
-    """Each sample's name, from the parts that tell it from the others."""
+    """Name each sample by the parts that tell it from the others."""
     names = [(s.benchmark, s.variant, getattr(s.metric, "name", str(s.metric))) for s in samples]
     differs = [len(set(parts)) > 1 for parts in zip(*names, strict=True)]
     return [
@@ -95,80 +94,69 @@ def are_outcomes(sample: Sample) -> bool:
 
 
 def is_sorted(values: Floats) -> bool:
-    """Sorted values say nothing about the order in which they were measured."""
+    """Were the values sorted? Then they say nothing about the order of measuring."""
     rises, falls = (values[1:] > values[:-1]).any(), (values[1:] < values[:-1]).any()
-    return len(values) >= _TOO_FEW_TO_CHECK and bool(rises != falls)
+    return len(values) >= checks.FEWEST_FOR_ORDER and bool(rises != falls)
 
 
-def describe(sample: Sample, request: Request) -> Description:
-    metric, caveats = sample.metric, []
+def describe_sample(sample: Sample, request: Request) -> Description:
+    names = sample.benchmark, sample.variant, sample.metric.name, sample.metric.unit
+    found = Description(*names, sample.decides, sample.n, values=sample.values)
     if sample.failures:
-        message = (
-            f"Left out: {sample.failures:,} of the runs failed. {sample.failure_message[-200:]}"
-        )
-        caveats.append(Caveat("failures", message.strip()))
-    found = Description(
-        sample.benchmark, sample.variant, metric.name, metric.unit, sample.decides, sample.n
-    )
-    found = replace(found, caveats=caveats, values=sample.values)
+        why = f"Left out: {sample.failures:,} of the runs failed. {sample.failure_message[-200:]}"
+        found = replace(found, caveats=[Caveat("failures", why.strip())])
     if len(sample.values):
         return _of_values(found, sample, request)
-    if sample.summary:
-        return _of_summary(found, sample.summary, request)
-    return replace(found, reason="No run succeeded.")
+    if not (summary := sample.summary):
+        return replace(found, reason="No run succeeded.")
+    cov = summary.sd / summary.mean if summary.mean > 0 else None
+    found = replace(found, mean=summary.mean, sd=summary.sd, cov=cov)
+    return _led_by("mean", _UNCHECKED, found, of_moments(summary, request), request)
 
 
 def describe_counts(name: str, successes: int, n: int, request: Request) -> Description:
     found = Description("", name, "", "", True, n, mean=successes / n, successes=successes)
-    reason = "The interval assumes independent trials."
+    reason = "The interval assumes that no trial affects another."
     return _led_by("proportion", reason, found, of_counts(successes, n, request), request)
 
 
-def _of_summary(found: Description, sample: Moments, request: Request) -> Description:
-    cov = sample.sd / sample.mean if sample.mean > 0 else None
-    found = replace(found, mean=sample.mean, sd=sample.sd, cov=cov)
-    return _led_by("mean", _UNCHECKED, found, of_moments(sample, request), request)
-
-
 def _of_values(found: Description, sample: Sample, request: Request) -> Description:
-    values, examined = sample.values, Examined(sample.values, request)
-    figures = _figures(examined.ordered)
+    values, figures = sample.values, _figures(np.sort(sample.values))
     order_checks = [checks.autocorrelation(values), checks.drift(values)]
     if is_sorted(values):
         order_checks, found = [], replace(found, caveats=[*found.caveats, _SORTED])
     dependent = not all(check.passed for check in order_checks)
     found = replace(found, checks=order_checks, **figures)  # type: ignore[arg-type]
-    if are_outcomes(sample):
-        return _of_outcomes(found, dependent, request)
 
-    plain = list(_intervals(examined, figures))
-    intervals = [doubted(interval, _DEPENDENT if dependent else None) for interval in plain]
-    batched = dependent or (sample.dependence == Dependence.SERIAL and len(values) > 1)
-    if batched:
-        intervals = [*examined.by_batches(), *intervals]
-    rescaled_checks = [check for _, _, check in examined.rescalings.values()]
+    def doubted(intervals: Iterable[Interval]) -> list[Interval]:
+        return [replace(i, reliable=False, doubt=_DEPENDENT) if dependent else i for i in intervals]
+
+    if are_outcomes(sample):
+        successes, reason = (
+            int(values.sum()),
+            "Every value is 0 or 1, so this is the share of ones.",
+        )
+        intervals = doubted(of_counts(successes, found.n, request))
+        return _led_by(
+            "proportion", reason, replace(found, successes=successes), intervals, request
+        )
+    checked = CheckedSample(values, request)
+    intervals = doubted(_intervals(checked, figures, request))
+    own_checks = [*checked.shape_checks, *order_checks]
     found = replace(
         found,
-        quantiles={i.statistic: i.estimate for i in plain[::-1] if quantile_of(i.statistic)},
-        box_cox_power=examined.box_cox_power,
+        quantiles={i.statistic: i.estimate for i in intervals[::-1] if quantile_of(i.statistic)},
+        box_cox_power=checked.box_cox_power,
         outliers=_outliers(values),
-        failed_checks=[c.name for c in (*examined.shape_checks, *order_checks) if not c.passed],
-        checks=[*examined.shape_checks, *order_checks, *examined.mean_checks, *rescaled_checks],
+        failed_checks=[check.name for check in own_checks if not check.passed],
+        checks=[*own_checks, *checked.mean_checks, *checked.rescaled_checks.values()],
     )
-    statistic, reason = _what_suits(examined)
-    if batched:
-        cause = (
-            "drift or resemble their neighbours" if dependent else "came from one stretch of time"
-        )
-        reason += f" The values {cause}, so the interval is on batches; later runs may differ."
+    statistic, reason = _what_suits(checked)
+    if dependent or (sample.dependence == Dependence.SERIAL and len(values) > 1):
+        intervals = [*checked.by_batches(), *intervals]
+        cause = "drift or come in streaks" if dependent else "came from one stretch of time"
+        reason += f" The values {cause}; the interval allows for it, but later runs may differ."
     return _led_by(statistic, reason, found, intervals, request)
-
-
-def _of_outcomes(found: Description, dependent: bool, request: Request) -> Description:
-    successes, doubt = int(found.values.sum()), _DEPENDENT if dependent else None
-    intervals = (doubted(interval, doubt) for interval in of_counts(successes, found.n, request))
-    reason = "Every value is 0 or 1, so the share of ones suits."
-    return _led_by("proportion", reason, replace(found, successes=successes), intervals, request)
 
 
 def _figures(values: Floats) -> dict[str, float | None]:
@@ -176,23 +164,20 @@ def _figures(values: Floats) -> dict[str, float | None]:
     return summarise(values) | {"median": quantile(values, 0.5)} | ends
 
 
-def _intervals(examined: Examined, figures: Mapping[str, float | None]) -> Iterator[Interval]:
-    request = examined.request
-    for statistic in dict.fromkeys([*_QUANTILES, *request.statistics]):
-        if q := quantile_of(statistic):
-            yield examined.by_order(statistic, q)
-    # Too small a sample gives [min, max] at a lower level, which is the last resort.
-    by_order = examined.next_by_order()
-    fitted = [*examined.classical(), *examined.rescaled()]
-    if len(examined.values) > 1:
+def _intervals(
+    checked: CheckedSample, figures: Mapping[str, float | None], request: Request
+) -> Iterator[Interval]:
+    quantiles = filter(quantile_of, dict.fromkeys([*_QUANTILES, *request.statistics]))
+    yield from map(checked.by_order, quantiles)
+    by_order, fitted = checked.by_order(NEXT), checked.by_normal_theory()
+    if len(checked.values) > 1:
+        # Too small a sample gives [min, max] at a lower level, which is the last resort.
         fitted.insert(len(fitted) if by_order.needs else 0, by_order)
     yield from fitted
-    resampled = request.statistics
-    if not resampled and request.method in BOOTSTRAPS:
-        resampled = ("median", *SUMMARIES)
+    resampled = request.statistics or ("median", *SUMMARIES) * (request.method in BOOTSTRAPS)
     for statistic in dict.fromkeys(["mean", *resampled]):
-        if quantile_of(statistic) or figures[statistic] is not None:
-            yield from examined.by_bootstrap(statistic)
+        if checked.moments.sd and (quantile_of(statistic) or figures[statistic] is not None):
+            yield from checked.by_bootstrap(statistic)
 
 
 def _outliers(values: Floats) -> Outliers | None:
@@ -202,29 +187,32 @@ def _outliers(values: Floats) -> Outliers | None:
     return Outliers(len(positions), listed, values[listed].tolist(), without)
 
 
-def _what_suits(examined: Examined) -> tuple[str, str]:
-    if len(examined.values) == 1:
-        return "mean", "One value says nothing about the spread."
-    if not examined.moments.sd:
+def _what_suits(checked: CheckedSample) -> tuple[str, str]:
+    """Return the statistic to lead with, and the reason for it."""
+    if len(checked.values) == 1:
+        return "mean", "One value says nothing about how much the values vary."
+    if not checked.moments.sd:
         return "mean", "The values are all equal."
-    if examined.is_normal and len(examined.values) < _TOO_FEW_TO_CHECK:
-        return "mean", "The mean suits if the values are normal; so few cannot show that they are."
-    if examined.is_normal:
-        return "mean", "The mean suits, since the values look normal."
-    shape = "are not normal"
-    if not checks.modes(examined.ordered).passed:
+    if checked.is_normal and len(checked.values) < checks.FEWEST_FOR_ORDER:
+        return "mean", "The interval assumes a bell curve, and so few values cannot confirm one."
+    if checked.is_normal:
+        return "mean", "The mean is the best summary, since the values form a bell curve."
+    if not checks.modes(checked.ordered).passed:
         return "median", (
-            "The values fall into several groups, so no one number suits: quote quantiles, "
-            "and look for what sets the groups apart."
+            "The values fall into several groups, so no one number stands for them. "
+            "Look for what sets the groups apart."
         )
-    if "logarithms" in examined.rescalings and examined.rescalings["logarithms"][2].passed:
-        shape = "are skewed (their logarithms look normal)"
-    return "median", f"The median suits: the values {shape}, and its interval holds for any shape."
+    logarithms = checked.rescaled_checks.get("logarithms")
+    shape = (
+        "trail off to the high side" if logarithms and logarithms.passed else "form no bell curve"
+    )
+    return "median", f"The median is the best summary, since the values {shape}."
 
 
 def _led_by(
     statistic: str, reason: str, found: Description, every: Iterable[Interval], request: Request
 ) -> Description:
+    """Pick an interval for each statistic: by the method asked for, or else a reliable one."""
     intervals, preferred = list(every), dict[str, Interval]()
     for interval in sorted(intervals, key=lambda i: (i.method != request.method, not i.reliable)):
         preferred.setdefault(interval.statistic, interval)

@@ -1,44 +1,34 @@
-"""The rest of a described sample: its summaries, outliers, checks and charts."""
+"""The later parts of a sample's report: its summaries, outliers, checks and charts."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 
 from harness.commands.describe.description import Description
 from harness.commands.describe.words import figure, name_of
 from harness.report.charts import distribution
-from harness.report.charts.model import Axis, Chart, Series
+from harness.report.charts.model import DIAGONAL, Axis, Chart, Series
 from harness.report.document import Block, Section, Table, Text
+from harness.report.phrases import plural
+from harness.stats.classical.checks import evenly_spaced
 from harness.stats.classical.summaries import SUMMARIES, lorenz_curve
 from harness.stats.estimate import Check, Floats
 from harness.units import format_percent
 
-_FAIRNESS = ("jain_index", "lorenz_gap", "gini")
-_NAMED_OUTLIERS = 10
+_INEQUALITY = ("cov", "jain_index", "lorenz_gap", "gini")
+_NAMED_OUTLIERS = 10  # The rest are only counted, so that the sentence stays readable.
 
 
 def digest(sample: Description) -> Iterator[Block]:
-    """What `sections` holds, in a few lines."""
+    """Say in a few lines what `sections` shows in full."""
     if sample.successes is not None or sample.min is None or sample.max is None or not sample.sd:
         return
-    ends = " to ".join(figure(sample, "min", end) for end in (sample.min, sample.max))
-    facts = [f"Range {ends}"] + [
-        f"{name_of(name)} {figure(sample, name, value)}"
-        for name in ("cov", *_FAIRNESS)
-        if (value := getattr(sample, name)) is not None
-    ]
-    text = ", ".join(facts) + "."
+    low, high = (figure(sample, "min", end) for end in (sample.min, sample.max))
+    text = f"The values run from {low} to {high}."
     if outliers := sample.outliers:
-        moved = ", ".join(
-            f"the {name_of(name)} is {figure(sample, name, value)}"
-            for name in ("mean", "median", "sd")
-            if (value := outliers.without[name]) is not None
-        )
-        count, them = (f"{outliers.count:,} outliers", "them")
-        if outliers.count == 1:
-            count, them = "1 outlier", "it"
-        text += f" {count}, kept; without {them} {moved}."
-    failed = ", ".join(sample.failed_checks)
-    verdict = f"Failed checks: {failed}." if failed else "No check failed."
-    yield Text(f"{text} {verdict} -v shows more.")
+        moved = _listed(sample, outliers.without, ("mean", "median", "sd"))
+        text += f" All are counted; without {plural(outliers.count, 'far-off value')}: {moved}."
+    if indices := _listed(sample, vars(sample), _INEQUALITY):
+        text += f" Measures of how unequal they are: {indices}."
+    yield Text(f"{text} -v shows the methods and checks.")
 
 
 def sections(sample: Description) -> Iterator[Block]:
@@ -58,6 +48,11 @@ def charts(sample: Description) -> Iterator[Chart]:
         yield distribution.qq_chart(sample.values, sample.unit, "Normal QQ plot")
         if sample.gini is not None:
             yield _lorenz_chart(sample.values)
+
+
+def _listed(sample: Description, figures: Mapping[str, float | None], names: Sequence[str]) -> str:
+    known = ((name, value) for name in names if (value := figures[name]) is not None)
+    return ", ".join(f"{name_of(name)} {figure(sample, name, value)}" for name, value in known)
 
 
 def _check_row(check: Check) -> list[str | Text]:
@@ -81,12 +76,8 @@ def _summaries(sample: Description) -> Iterator[Block]:
     header = ["", "all values", "without outliers", "moves"] if outliers else []
     yield Table(header, rows, "lrrr" if outliers else "lr")
     if outliers:
-        named = ", ".join(
-            f"{figure(sample, 'max', value)} (no. {position + 1:,})"
-            for position, value in zip(
-                outliers.positions, outliers.values[:_NAMED_OUTLIERS], strict=False
-            )
-        )
+        first = zip(outliers.positions, outliers.values[:_NAMED_OUTLIERS], strict=False)
+        named = ", ".join(f"{figure(sample, 'max', x)} (no. {at + 1:,})" for at, x in first)
         rest = outliers.count - _NAMED_OUTLIERS
         yield Text(f"Outliers, all kept: {named}{f' and {rest:,} more' if rest > 0 else ''}.")
     if sample.box_cox_power is not None:
@@ -95,14 +86,11 @@ def _summaries(sample: Description) -> Iterator[Block]:
 
 def _lorenz_chart(values: Floats) -> Chart:
     curve = lorenz_curve(values)
-    kept = distribution.thinned(len(curve))
+    kept = evenly_spaced(len(curve), distribution.MAX_POINTS)
     return Chart(
         "Lorenz curve",
         "The diagonal is equal shares. The widest gap below it is the Lorenz gap.",
         Axis("share of values, smallest first", "%", limits=(0, 1)),
         Axis("share of the total", "%", limits=(0, 1)),
-        [
-            Series("line", [0.0, 1.0], [0.0, 1.0], "muted"),
-            Series("line", (kept / len(values)).tolist(), curve[kept].tolist()),
-        ],
+        [DIAGONAL, Series("line", (kept / len(values)).tolist(), curve[kept].tolist())],
     )

@@ -1,200 +1,196 @@
-"""Every interval of one sample, each judged by the checks of what it assumes.
+"""Every interval of one sample, each marked unreliable if the sample fails what it assumes.
 
 A statistic's intervals come in the order in which they are preferred.
+tests/bench/coverage.py measures how often the intervals that pass these rules hold the truth.
 """
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
-from functools import cached_property
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from harness.commands.describe.request import METHODS, NEXT, Interval, Request, judged, quantile_of
-from harness.stats.classical import checks, sample_size
-from harness.stats.classical.bca import Resampled, resample
-from harness.stats.classical.means import Moments, mean_interval, moments, t_interval
-from harness.stats.classical.median import median_interval
-from harness.stats.classical.prediction import (
-    normal_prediction,
-    order_prediction,
-    values_needed_for_prediction,
-)
-from harness.stats.classical.proportions import (
-    ProportionMethod,
-    normal_applies,
-    proportion_interval,
-)
-from harness.stats.classical.quantiles import quantile, quantile_interval
+from harness.commands.describe.options import METHODS
+from harness.stats.classical import bca, bootstrap, checks, means, prediction, sample_size
+from harness.stats.classical.proportions import normal_applies, proportion_interval
+from harness.stats.classical.quantiles import median_interval, quantile, quantile_interval
 from harness.stats.classical.rescaling import Rescaling, best_power
-from harness.stats.classical.spread import sd_interval
 from harness.stats.classical.summaries import is_positive, skewness
-from harness.stats.estimate import Check, Floats, tail_area
+from harness.stats.estimate import Check, Estimate, Floats, Sides, tail_area
+from harness.units import quantile_of
 
-NOT_NORMAL = "the values are not normal"
-BATCHES = 3
-_SMALL = 30
+NEXT = "next_value"  # In the place of a statistic, this marks a prediction interval.
+_NOT_NORMAL = "the values do not follow a bell curve"
+_NOT_NORMAL_AND_FEW = f"{_NOT_NORMAL}, and are too few to make up for it"
+_BATCHES = 3  # Few batches are long ones, and only long ones are nearly independent.
+_SMALL = 30  # The textbook rule takes a sample of this size as large enough for z.
 _LARGE = 100  # A smaller sample from a long tail often shows no sign of it.
-_VALUES_PER_SQUARED_SKEWNESS = 40
-_BOOTSTRAP_NEEDS = 20
+_VALUES_PER_SQUARED_SKEWNESS = 40  # Cochran's rule has 25, but a sample understates its skew.
+_BOOTSTRAP_NEEDS = 20  # Resamples of fewer values repeat too much of the sample's own luck.
+_TAIL_REPLICATES = 5  # An end with fewer replicates beyond it depends on the seed.
 
 
-def of_moments(sample: Moments, request: Request) -> Iterator[Interval]:
-    """What n, mean and standard deviation give, if the values are normal."""
-    level, sides = request.confidence, request.sides
-    yield judged("mean", mean_interval(sample, level, sides), needs=2 if sample.n < 2 else None)
-    if sample.n < 2:
-        return
-    few = f"z takes {_SMALL} values or more" if sample.n < _SMALL else None
-    yield judged("mean", mean_interval(sample, level, sides, z=True), few)
-    yield judged("sd", sd_interval(sample, level, sides))
-    yield judged(NEXT, normal_prediction(sample, level, sides))
+@dataclass(frozen=True)
+class Request:
+    """The first of `statistics` leads the report. Without any, the data's shape picks the lead."""
+
+    confidence: float = 0.95
+    sides: Sides = "both"
+    statistics: tuple[str, ...] = ()
+    method: str | None = None  # A value of METHODS, shown wherever it applies.
+    replicates: int = bootstrap.REPLICATES
+    seed: int = bootstrap.SEED
+
+
+@dataclass(frozen=True)
+class Interval(Estimate):
+    """`doubt` names the assumption that failed. `needs` is set if the sample is too small."""
+
+    statistic: str
+    reliable: bool
+    doubt: str | None
+    needs: int | None
+
+
+def _marked(
+    statistic: str, estimate: Estimate, doubt: str | None = None, needs: int | None = None
+) -> Interval:
+    return Interval(
+        **vars(estimate), statistic=statistic, reliable=doubt is None, doubt=doubt, needs=needs
+    )
+
+
+def of_moments(
+    sample: means.Moments, request: Request, mean_doubt: str | None = None, doubt: str | None = None
+) -> Iterator[Interval]:
+    """Give the intervals that take only n, the mean and the sd, and that assume normal values."""
+    asked = request.confidence, request.sides
+    needs = 2 if sample.n < 2 else None
+    yield _marked("mean", means.mean_interval(sample, *asked), mean_doubt, needs)
+    if not needs:
+        few = f"z takes {_SMALL} values or more" if sample.n < _SMALL else None
+        yield _marked("mean", means.mean_interval(sample, *asked, z=True), mean_doubt or few)
+        yield _marked("sd", means.sd_interval(sample, *asked), doubt)
+        yield _marked(NEXT, prediction.normal_prediction(sample, *asked), doubt)
 
 
 def of_counts(successes: int, n: int, request: Request) -> Iterator[Interval]:
-    methods: tuple[ProportionMethod, ...] = ("wilson", "exact", "normal")
-    for method in methods if normal_applies(successes, n) else methods[:2]:
-        interval = proportion_interval(successes, n, request.confidence, request.sides, method)
-        yield judged("proportion", interval)
+    for method in ("wilson", "exact", "normal"):
+        if method != "normal" or normal_applies(successes, n):
+            interval = proportion_interval(successes, n, request.confidence, request.sides, method)
+            yield _marked("proportion", interval)
 
 
-def doubted(interval: Interval, doubt: str | None) -> Interval:
-    return replace(interval, reliable=False, doubt=doubt) if doubt else interval
-
-
-def _averages_out(values: Floats) -> bool:
-    """Are there enough values for their mean to be normal, whatever their shape?"""
+def _has_normal_mean(values: Floats) -> bool:
+    """Are there enough values for their mean to be normal, whatever their own shape?"""
     return len(values) >= max(_LARGE, _VALUES_PER_SQUARED_SKEWNESS * skewness(values) ** 2)
 
 
-class Examined:
-    """A sample of measurements, with what is known of its shape."""
+def _shape_checks(ordered: Floats, moments: means.Moments) -> Iterator[Check]:
+    yield checks.normal_qq(ordered)
+    if ordered[0] >= 0 and moments.sd:
+        # A few values rarely bend the QQ plot, but a normal this wide would go below zero.
+        variation = moments.sd / moments.mean if moments.mean else math.inf
+        method = "positive values with sd under half the mean"
+        yield Check("room for a normal", variation < 0.5, variation, None, method)
+    yield checks.modes(ordered)
+
+
+class CheckedSample:
+    """This checks the shape of a sample once, and gives its intervals by each method."""
 
     def __init__(self, values: Floats, request: Request) -> None:
-        self.values, self.request, self.moments = values, request, moments(values)
-        self.ordered = np.sort(values)
-        self._asked = request.confidence, request.sides
+        self.values, self.ordered, self.moments = values, np.sort(values), means.moments(values)
+        self._request, self._asked = request, (request.confidence, request.sides)
+        self.shape_checks = list(_shape_checks(self.ordered, self.moments))
+        self.is_normal = all(check.passed for check in self.shape_checks)
+        self._of_mean = self._resample("mean") if self.moments.sd else None
+        self.mean_checks = list(self._check_mean(self._of_mean)) if self._of_mean else []
+        is_settled = _has_normal_mean(values) and all(check.passed for check in self.mean_checks)
+        self._mean_doubt = None if self.is_normal or is_settled else _NOT_NORMAL_AND_FEW
+        self.box_cox_power: float | None = None
+        self.rescaled_checks: dict[str, Check] = {}
+        self._rescaled: list[Interval] = []
+        if self.moments.sd and is_positive(values):
+            self.box_cox_power = best_power(values)
+            self._rescale("logarithms", 0.0, "geometric_mean", METHODS["log"])
+            self._rescale("reciprocals", -1.0, "harmonic_mean", None)
+            self._rescale("Box-Cox", self.box_cox_power, None, METHODS["box-cox"])
 
-    @cached_property
-    def shape_checks(self) -> list[Check]:
-        found = [checks.normal_qq(self.ordered)]
-        if self.ordered[0] >= 0 and self.moments.sd:
-            # A few values rarely bend the QQ plot, but a normal this wide would go below zero.
-            variation = self.moments.sd / self.moments.mean if self.moments.mean else math.inf
-            method = "positive values with sd under half the mean"
-            found.append(Check("room for a normal", variation < 0.5, variation, None, method))
-        return [*found, checks.modes(self.ordered)]
+    def by_normal_theory(self) -> list[Interval]:
+        doubts = self._mean_doubt, None if self.is_normal else _NOT_NORMAL
+        return [*of_moments(self.moments, self._request, *doubts), *self._rescaled]
 
-    @cached_property
-    def is_normal(self) -> bool:
-        return all(check.passed for check in self.shape_checks)
-
-    @cached_property
-    def mean_checks(self) -> list[Check]:
-        if not self.moments.sd:
-            return []
-        level, resampled = self.request.confidence, self._resampled_mean
-        agreement = checks.agreement(
-            mean_interval(self.moments, level), resampled.percentile(level)
-        )
-        return [checks.replicates_qq(resampled.replicates), agreement]
-
-    @cached_property
-    def mean_doubt(self) -> str | None:
-        if self.is_normal:
-            return None
-        settled = _averages_out(self.values) and all(check.passed for check in self.mean_checks)
-        return None if settled else f"{NOT_NORMAL}, and too few to make up for it"
-
-    @cached_property
-    def rescalings(self) -> dict[str, tuple[Rescaling, Moments, Check]]:
-        """By the name of the rescaled values."""
-        if not (self.moments.sd and is_positive(self.ordered)):
-            return {}
-        powers = {"logarithms": 0.0, "reciprocals": -1.0, "Box-Cox": self.box_cox_power or 0.0}
-        found = {}
-        for name, power in powers.items():
-            rescaling = Rescaling(power, quantile(self.ordered, 0.5))
-            rescaled = rescaling.apply(self.ordered)
-            found[name] = rescaling, moments(rescaled), checks.normal_qq(rescaled, f"QQ of {name}")
-        return found
-
-    @cached_property
-    def box_cox_power(self) -> float | None:
-        return best_power(self.ordered) if self.moments.sd and is_positive(self.ordered) else None
-
-    def classical(self) -> Iterator[Interval]:
-        for interval in of_moments(self.moments, self.request):
-            shape_doubt = None if self.is_normal else NOT_NORMAL
-            yield doubted(
-                interval, self.mean_doubt if interval.statistic == "mean" else shape_doubt
-            )
-
-    def rescaled(self) -> Iterator[Interval]:
-        for name, (rescaling, sample, qq) in self.rescalings.items():
-            doubt = None if qq.passed else f"the rescaled values ({name}) are not normal"
-            if statistic := {"logarithms": "geometric_mean", "reciprocals": "harmonic_mean"}.get(
-                name
-            ):
-                holds = self.is_normal or _averages_out(rescaling.apply(self.ordered))
-                interval = rescaling.undo(mean_interval(sample, *self._asked), f"t on {name}")
-                yield judged(statistic, interval, None if holds else doubt)
-            if method := {"logarithms": METHODS["log"], "Box-Cox": METHODS["box-cox"]}.get(name):
-                interval = rescaling.undo(normal_prediction(sample, *self._asked), method)
-                yield judged(NEXT, interval, doubt)
-
-    def by_order(self, statistic: str, q: float) -> Interval:
-        needs = sample_size.for_quantile(q, *self._asked)
-        if statistic == "median":
-            interval = median_interval(self.ordered, *self._asked)
+    def by_order(self, statistic: str) -> Interval:
+        """Give the interval of a quantile or of the next value, whose ends are sorted values."""
+        if q := quantile_of(statistic):
+            needs = sample_size.for_quantile(q, *self._asked)
+            if statistic == "median":
+                interval = median_interval(self.ordered, *self._asked)
+            else:
+                interval = quantile_interval(self.ordered, q, *self._asked)
         else:
-            interval = quantile_interval(self.ordered, q, *self._asked)
-        return judged(statistic, interval, needs=needs if len(self.values) < needs else None)
-
-    def next_by_order(self) -> Interval:
-        needs = values_needed_for_prediction(*self._asked)
-        interval = order_prediction(self.ordered, *self._asked)
-        return judged(NEXT, interval, needs=needs if len(self.values) < needs else None)
+            needs = prediction.values_needed_for_prediction(*self._asked)
+            interval = prediction.order_prediction(self.ordered, *self._asked)
+        return _marked(statistic, interval, needs=needs if len(self.values) < needs else None)
 
     def by_batches(self) -> Iterator[Interval]:
-        """Consecutive stretches are nearer to independent than the values in them."""
-        batches = np.array_split(self.values, min(BATCHES, len(self.values)))
-        figures = np.array([(moments(x).mean, quantile(x, 0.5)) for x in (self.values, *batches)])
-        doubts = {"mean": self.mean_doubt, "median": None}
-        for (statistic, doubt), column in zip(doubts.items(), figures.T, strict=True):
-            error = moments(column[1:]).standard_error
-            interval = t_interval(float(column[0]), error, len(batches) - 1, *self._asked)
-            yield judged(statistic, replace(interval, method=f"t on {len(batches)} batches"), doubt)
+        """Use batch means: consecutive stretches are nearer to independent than their values."""
+        batches = np.array_split(self.values, min(_BATCHES, len(self.values)))
+        figures = [(means.moments(x).mean, quantile(x, 0.5)) for x in (self.values, *batches)]
+        doubts, method = {"mean": self._mean_doubt, "median": None}, f"t on {len(batches)} batches"
+        for (statistic, doubt), column in zip(doubts.items(), np.array(figures).T, strict=True):
+            error = means.moments(column[1:]).standard_error
+            interval = means.t_interval(float(column[0]), error, len(batches) - 1, *self._asked)
+            yield _marked(statistic, replace(interval, method=method), doubt)
 
     def by_bootstrap(self, statistic: str) -> Iterator[Interval]:
-        if not self.moments.sd:
-            return
-        resampled = self._resampled_mean if statistic == "mean" else self._resample(statistic)
+        resampled = (statistic == "mean" and self._of_mean) or self._resample(statistic)
         doubt = self._bootstrap_doubt(statistic, resampled)
-        yield judged(statistic, resampled.bca(*self._asked), doubt)
-        lopsided = resampled.measures_spread and not _averages_out(resampled.influence)
+        yield _marked(statistic, resampled.bca(*self._asked), doubt)
+        lopsided = resampled.measures_spread and not _has_normal_mean(resampled.influence)
         if not doubt and (lopsided or len(self.values) < _SMALL):
             doubt = "the percentile bootstrap is too narrow with so few values"
-        yield judged(statistic, resampled.percentile(*self._asked), doubt)
+        yield _marked(statistic, resampled.percentile(*self._asked), doubt)
 
-    def _bootstrap_doubt(self, statistic: str, resampled: Resampled) -> str | None:
+    def _check_mean(self, resampled: bca.Resampled) -> Iterator[Check]:
+        level = self._request.confidence
+        yield checks.replicates_qq(resampled.replicates)
+        yield checks.agreement(
+            means.mean_interval(self.moments, level), resampled.percentile(level)
+        )
+
+    def _rescale(self, name: str, power: float, mean: str | None, predictor: str | None) -> None:
+        """Work on another scale. `mean` names its mean, and `predictor` its prediction interval."""
+        rescaling = Rescaling(power, quantile(self.ordered, 0.5))
+        rescaled = rescaling.apply(self.ordered)
+        moments, qq = means.moments(rescaled), checks.normal_qq(rescaled, f"QQ of {name}")
+        self.rescaled_checks[name] = qq
+        doubt = None if qq.passed else f"the rescaled values ({name}) do not follow a bell curve"
+        if mean:
+            holds = self.is_normal or _has_normal_mean(rescaled)
+            interval = rescaling.undo(means.mean_interval(moments, *self._asked), f"t on {name}")
+            self._rescaled.append(_marked(mean, interval, None if holds else doubt))
+        if predictor:
+            interval = prediction.normal_prediction(moments, *self._asked)
+            self._rescaled.append(_marked(NEXT, rescaling.undo(interval, predictor), doubt))
+
+    def _bootstrap_doubt(self, statistic: str, resampled: bca.Resampled) -> str | None:
         q = quantile_of(statistic)
         needs = max(_BOOTSTRAP_NEEDS, sample_size.for_quantile(q, *self._asked) if q else 0)
         if len(self.values) < needs:
             return f"this bootstrap takes {needs:,} values"
-        if self.request.replicates < (least := math.ceil(5 / tail_area(*self._asked))):
+        least = math.ceil(_TAIL_REPLICATES / tail_area(*self._asked))
+        if self._request.replicates < least:
             return f"this level takes {least:,} replicates"
         if statistic == "mean":
-            return self.mean_doubt
-        if q or self.is_normal or _averages_out(resampled.influence):
-            return None
-        return f"{NOT_NORMAL}, and too few to make up for it"
+            return self._mean_doubt
+        holds = q or self.is_normal or _has_normal_mean(resampled.influence)
+        return None if holds else _NOT_NORMAL_AND_FEW
 
-    @cached_property
-    def _resampled_mean(self) -> Resampled:
-        return self._resample("mean")
-
-    def _resample(self, statistic: str) -> Resampled:
-        rng = np.random.default_rng(self.request.seed)
-        summary = quantile_of(statistic) or statistic
-        return resample(self.values, summary, rng, self.request.replicates)
+    def _resample(self, statistic: str) -> bca.Resampled:
+        rng, summary = (
+            np.random.default_rng(self._request.seed),
+            quantile_of(statistic) or statistic,
+        )
+        return bca.resample(self.values, summary, rng, self._request.replicates)

@@ -1,27 +1,28 @@
-"""One series' change points, in its own units and in terms of better and worse."""
+"""Finds the trend of one series, with its change points in its own unit and good direction."""
 
 import math
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Literal
 
 import numpy as np
 
 from harness.commands.history.timelines import Timeline
-from harness.model import loss_sign
+from harness.model import Direction, loss_sign
 from harness.stats.change_points.detection import Kind, Shift, segment
 from harness.stats.change_points.shifts import SHORTEST, ends_high
 from harness.stats.estimate import Estimate, Floats, magnitude
 
 Status = Literal["regression", "earlier", "accepted", "fixed", "unconfirmed", "small", "better"]
-_LARGEST_LOG = 700.0
-_LOOK_BACK = 100
-# In logarithms: a step from 7% is large, and one from 40% is what a busy machine's stalls give.
-_LARGE = math.log(1.07)
-_STALL = math.log(1.4)
-_CALM = 0.04
-_FIRST_WEEK = 7
-_FIRST_WEEK_LEEWAY = 130
+_LARGEST_LOG = 700.0  # The exponential of a little more overflows.
+_LOOK_BACK = 100  # Older nights say little about how noisy the machine is now.
+# These five set the leeway of a young series. They were chosen with tests/bench/history.py.
+_LARGE = math.log(1.07)  # A step from 7% counts as large.
+_STALL = math.log(1.4)  # A jump from 40% is what a busy machine's stalls give.
+_CALM = 0.04  # Where nights vary by more, a large early step is too often chance.
+_FIRST_WEEK = 7  # After these nights, the leeway shrinks with the square of the series' age.
+_FIRST_WEEK_LEEWAY = 130  # It lets 3 nights confirm a plain step that has only 4 before it.
 
 
 @dataclass(frozen=True)
@@ -55,44 +56,78 @@ class ChangePoint:
 
 
 @dataclass(frozen=True)
-class Fit:
-    """`noise` is the ordinary night's relative deviation, if all values are above zero."""
+class Trend:
+    """This is one series as it is reported. With a `baseline`, its values are ratios to that.
 
-    points: list[ChangePoint]
-    fitted: Floats
+    `trend` is the relative change of the level since the first night, or since the latest pin.
+    `noise` is an ordinary night's relative deviation, if all values are above zero.
+    `ends_worse` says that the latest nights stand out, though they make no change point yet.
+    """
+
+    name: str
+    benchmark: str
+    variant: str
+    metric: str
+    unit: str
+    better: Direction
+    baseline: str | None
+    margin: float
+    n: int
+    level: float
+    trend: float | None
     noise: float | None
     drifts: bool
     ends_worse: bool
+    change_points: Sequence[ChangePoint]
+    repins: Sequence[int]
+    nights: Sequence[str]
+    values: Floats
+    fitted: Floats = field(repr=False)
 
 
-def fit(line: Timeline, margin: float, level: float, surprise: float) -> Fit:
-    """A change for the worse is confirmed if its p-value is under `surprise`, as a rule."""
-    is_positive = bool(line.values.min() > 0)
-    unit = magnitude(line.values)
+def fit(line: Timeline, level: float, alarm_p: float) -> Trend:
+    """A change for the worse is confirmed if its p-value is under `alarm_p`, times its leeway."""
+    is_positive, unit = bool(line.values.min() > 0), magnitude(line.values)
     scaled = np.log(line.values) if is_positive else line.values / unit
     points, levels = [], []
     for first, stop in pairwise([0, *line.repins, len(scaled)]):
         found = segment(scaled[first:stop], level)
         fitted = np.exp(found.fitted.clip(max=_LARGEST_LOG)) if is_positive else found.fitted * unit
         levels.append(fitted)
-        excess = _worse(line) * (scaled[first:stop] - found.fitted)
+        excess = loss_sign(line.key.better) * (scaled[first:stop] - found.fitted)
         for shift in found.shifts:
             point = _point(line, shift, first, None if is_positive else unit)
-            later = fitted[shift.latest :]
-            bar = surprise * (_leeway(shift, first, excess) if is_positive else 1)
-            points.append(replace(point, status=_status(line, point, later, margin, bar)))
+            bar = alarm_p * (_leeway(shift, first, excess) if is_positive else 1)
+            points.append(replace(point, status=_status(line, point, fitted[shift.latest :], bar)))
+    # From here on, only the nights of the latest pin count.
     since = max([0, *(shift.index for shift in found.shifts if shift.kind == "step")])
-    latest = excess[since:][-_LOOK_BACK:]
-    least = math.log1p(margin) if is_positive else margin * abs(float(found.fitted[-1]))
-    noise = found.noise if is_positive else None
-    return Fit(points, np.concatenate(levels), noise, found.inflation > 1, ends_high(latest, least))
+    least = math.log1p(line.margin) if is_positive else line.margin * abs(float(found.fitted[-1]))
+    start, end = float(fitted[0]), float(fitted[-1])
+    return Trend(
+        line.name,
+        *line.key[:5],
+        line.baseline,
+        line.margin,
+        n=len(line.values),
+        level=end,
+        trend=(end - start) / abs(start) if start else None,
+        noise=found.noise if is_positive else None,
+        drifts=found.inflation > 1,
+        ends_worse=line.is_current and ends_high(excess[since:][-_LOOK_BACK:], least),
+        change_points=points,
+        repins=line.repins,
+        nights=[night.label for night in line.nights],
+        values=line.values,
+        fitted=np.concatenate(levels),
+    )
 
 
 def _leeway(shift: Shift, offset: int, excess: Floats) -> float:
-    """The factor on the p-value that confirms a shift. `excess` is each night's log over its level.
+    """Return the factor on the confirming p-value. `excess` is each night's log over its level.
 
     Few nights cannot give a small p-value, but a series is young only once, so a large step in a
-    calm one may have more of the year's false alarms. Three stalls in a row would use those up.
+    calm one may have more of the year's false alarms. Three stalls in a row would use those up,
+    so after a stall, a step of a like size has to last a fourth night.
     """
     if shift.kind != "step":
         return 1.0
@@ -105,18 +140,13 @@ def _leeway(shift: Shift, offset: int, excess: Floats) -> float:
     return max(1.0, _FIRST_WEEK_LEEWAY * youth**2)
 
 
-def _worse(line: Timeline) -> int:
-    return loss_sign(line.key.better)
-
-
 def _point(line: Timeline, shift: Shift, offset: int, unit: float | None) -> ChangePoint:
     """Without a `unit`, the shift is one of logarithms."""
     size, change = shift.size, None
     if unit is None:
-        logs = np.clip([size.estimate, size.low, size.high, shift.before], None, _LARGEST_LOG)
-        estimate, low, high = np.expm1(logs[:3]).tolist()
-        before, change = math.exp(logs[3]), replace(size, estimate=estimate, low=low, high=high)
-        after = before * (1 + estimate)
+        change = size.mapped(lambda log: float(np.expm1(min(log, _LARGEST_LOG))))
+        before = math.exp(min(shift.before, _LARGEST_LOG))
+        after = before * (1 + change.estimate)
     else:
         before, after = shift.before * unit, (shift.before + size.estimate) * unit
         change = size.scaled(1 / abs(shift.before)) if shift.before else None
@@ -140,18 +170,17 @@ def _point(line: Timeline, shift: Shift, offset: int, unit: float | None) -> Cha
     )
 
 
-def _status(
-    line: Timeline, point: ChangePoint, later: Floats, margin: float, surprise: float
-) -> Status:
-    worse = _worse(line)
+def _status(line: Timeline, point: ChangePoint, later: Floats, alarm_p: float) -> Status:
+    """`later` holds the level on each night from the change on."""
+    worse, margin = loss_sign(line.key.better), line.margin
     if worse * (point.after - point.before) <= 0:
         return "better"
     if point.size < margin * (1 - 1e-9):
         return "small"
-    # Fixed: most of the way back, and within the margin or the doubt about the step's own size.
+    # A fix goes over half of the way back, to within the margin or the doubt about the step's size.
     doubt = min(point.change.half_width, point.size / 3) if point.change else 0.0
     room = min(max(margin, doubt) * abs(point.before), abs(point.after - point.before) / 2)
     best = float(later.min() if worse > 0 else later.max())
     if best != later[0] and worse * (best - point.before) <= room:
         return "fixed"
-    return "regression" if point.p < surprise else "unconfirmed"
+    return "regression" if point.p < alarm_p else "unconfirmed"

@@ -1,19 +1,21 @@
-"""One series over time, with few enough marks that a page of many stays small."""
+"""Draws one series over time, with few enough marks that a page of many stays small."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from harness.commands.history import words
-from harness.commands.history.trends import Series as Trend
+from harness.commands.history.changes import Trend
 from harness.report.charts.model import Axis, Chart, Guide, Role, Series
+from harness.stats.classical.checks import evenly_spaced
 
+# Every night of the last month is drawn. With the older ones, they make a chart's 150 points.
 _LATEST = 30
 _OLDER = 120
 _ROLES: dict[str, Role] = {"bad": "bad", "good": "good", "unsure": "unsure"}
 
 
 def chart(trend: Trend) -> Chart:
-    shown = _thinned(trend.n)
+    older = max(trend.n - _LATEST, 0)
+    shown = np.append(evenly_spaced(older, _OLDER), np.arange(older, trend.n))
     turns = {0, trend.n - 1, *trend.repins, *(index - 1 for index in trend.repins)}
     for point in trend.change_points:
         turns |= {point.index - 1, point.index, point.latest}
@@ -27,14 +29,11 @@ def chart(trend: Trend) -> Chart:
         Guide("x", p.earliest - 1, p.latest, _ROLES.get(words.TONES[p.status], "muted"))
         for p in trend.change_points
     ]
-    label, unit = (
-        (f"ratio to {trend.baseline}", "") if trend.baseline else (trend.metric, trend.unit)
-    )
     return Chart(
         trend.name,
-        reading + " A grey line marks a new pin." * bool(trend.repins),
+        reading + " A grey line marks a new version of the baseline." * bool(trend.repins),
         Axis("night", names=[words.short(night) for night in trend.nights]),
-        Axis(label, unit),
+        Axis(f"ratio to {trend.baseline}") if trend.baseline else Axis(trend.metric, trend.unit),
         [
             Series("points", shown.tolist(), trend.values[shown].tolist(), "first"),
             Series("line", corners, trend.fitted[corners].tolist(), "second"),
@@ -42,10 +41,3 @@ def chart(trend: Trend) -> Chart:
         [*guides, *(Guide("x", index - 0.5) for index in trend.repins)],
         wide=bool(trend.change_points),
     )
-
-
-def _thinned(n: int) -> NDArray[np.int_]:
-    """All of the latest nights, and evenly spaced ones before them."""
-    older = max(n - _LATEST, 0)
-    spaced = np.linspace(0, older - 1, min(older, _OLDER)).round().astype(int)
-    return np.concatenate([spaced, np.arange(older, n)])

@@ -1,16 +1,18 @@
-"""Trends and change points over many nights.
+"""Show the trends and change points over many nights.
 
-Reads a results folder, a series of other tools' files, or a table of dates or
-commits and values. Exits 1 on a regression that was confirmed in the last few
-nights, and goes on doing so until it is fixed or accepted.
+It reads a results folder, a series of other tools' files, or a table of dates or
+commits and values. It exits 1 on a regression that was confirmed in the last
+few nights, and goes on doing so until it is fixed or accepted.
 """
 
 import argparse
 import shlex
 
-from harness.cli.options import add_settings, given, whole_number
+import harness
+from harness.cli.options import add_group, given
 from harness.cli.output import add_reports, check_reports, emit, repeating_command
 from harness.cli.table_options import add_table_options, table_options
+from harness.commands.history.options import ALARMS, SOURCES
 
 EXAMPLES = """\
 examples:
@@ -30,15 +32,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="SOURCE",
         help="a folder, a file for each night, or one table (- is standard input)",
     )
-    group = parser.add_argument_group("regressions")
-    add_settings(group, "margin")
-    add_settings(group, "confidence")
-    group.add_argument(
-        "--recent",
-        type=lambda text: text if text == "all" else whole_number(1)(text),
-        metavar="N",
-        help="raise what was confirmed in the last N nights (7), or in all",
-    )
+    group = add_group(parser, "regressions", ALARMS)
     group.add_argument("--accept", action="store_true", help="accept the regressions that stand")
     group.add_argument("--note", metavar="TEXT", help="why they are accepted")
     group.add_argument(
@@ -47,36 +41,19 @@ def configure(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--no-remember", dest="remember", action="store_false", help="do not write that file"
     )
-    series = parser.add_argument_group("series")
-    series.add_argument(
-        "--only",
-        action="append",
-        metavar="NAME",
-        help="a benchmark or variant, or a pattern with *",
-    )
-    series.add_argument(
-        "--metric", action="append", metavar="NAME", help="this metric, not the deciding ones"
-    )
-    series.add_argument(
-        "--baseline", metavar="NAME", help="in tables and files, follow the ratio to this variant"
-    )
-    series.add_argument("--absolute", action="store_true", help="follow values, never ratios")
-    nights = parser.add_argument_group("nights")
-    nights.add_argument("--date-column", metavar="COLUMN", help="holds dates, or a running number")
-    nights.add_argument("--commit-column", metavar="COLUMN", help="holds commits or versions")
-    nights.add_argument(
-        "--date-order", choices=("dmy", "mdy", "ymd"), help="how to read dates like 01/02/24"
-    )
+    group = add_group(parser, "series and nights", SOURCES)
+    group.add_argument("--date-column", metavar="COLUMN", help="holds dates, or a running number")
+    group.add_argument("--commit-column", metavar="COLUMN", help="holds commits or versions")
+    group.add_argument("--absolute", action="store_true", help="follow values, never ratios")
     add_table_options(parser)
     add_reports(parser)
 
 
 def execute(args: argparse.Namespace) -> int:
-    from harness.commands.history.api import history
-
     check_reports(args)
-    options = given(args, "margin", "confidence", "recent", "accept", "note", "alarms", "remember")
-    options |= given(args, "only", "metric", "baseline", "absolute")
-    options |= given(args, "date_column", "commit_column", "date_order")
+    options = given(args, *ALARMS, "accept", "note", "alarms", "remember")
+    options |= given(args, *SOURCES, "date_column", "commit_column", "absolute") | table_options(
+        args
+    )
     command = shlex.split(repeating_command(args, "--no-remember", "--accept"))
-    return emit(history(*args.sources, command=command, **options, **table_options(args)), args)
+    return emit(harness.history(*args.sources, command=command, **options), args)

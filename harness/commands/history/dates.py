@@ -1,4 +1,4 @@
-"""Dates as people and spreadsheets write them. A column is read in one order of day and month."""
+"""Reads dates as people and spreadsheets write them, with one order of day and month a column."""
 
 import re
 import warnings
@@ -20,7 +20,7 @@ _IN_WORDS = re.compile(
     re.IGNORECASE,
 )
 _COMPACT = re.compile(r"(?:19|20)\d{6}T\d{4}")
-_LONGEST = 60
+_LONGEST = 60  # No date has more characters, so longer text need not be searched.
 # Without a year, a date would silently get this one.
 _NO_YEAR = datetime(4, 1, 1)
 
@@ -38,7 +38,7 @@ def looks_like_date(text: str) -> bool:
 def read_dates(
     texts: Sequence[str], order: DateOrder | None, where: Callable[[int], str]
 ) -> list[datetime]:
-    """In UTC where a zone is given. `where` names the place of a text, for messages."""
+    """Dates with a time zone become UTC. `where` names the place of a text, for messages."""
     first_rows = {text: row for row, text in reversed(list(enumerate(texts)))}
     unclear = [t for t in first_rows if (m := _IN_FIGURES.search(t)) and len(m[1]) <= 2]
     if unclear and not order:
@@ -95,9 +95,10 @@ def parse_date(text: str, order: DateOrder | None = None) -> datetime | None:
 
 
 def from_number(number: float) -> datetime | None:
-    """20240131, Unix time in seconds or milliseconds, or a spreadsheet's count of days."""
+    """Read 20240131, Unix time in seconds or milliseconds, or a spreadsheet's count of days."""
     if 19700101 <= number <= 21001231:
         return parse_date(str(int(number)))
+    # The ranges cover about 1980 to 2100, so that a running number is not taken for a date.
     for per_second in (1, 1000):
         if 3e8 <= number / per_second <= 5e9:
             return datetime(1970, 1, 1) + timedelta(seconds=number / per_second)

@@ -1,15 +1,33 @@
-"""What every kind of history is read into."""
+"""The nights that every kind of source is read into."""
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from harness.commands.history.dates import DateOrder
 from harness.model import Caveat, Direction, Metric
+from harness.readers.options import Column, TableOptions
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """This is what the user said about the data. With no `metric`, the deciding ones are read."""
+
+    table: TableOptions
+    date_column: Column | None
+    commit_column: Column | None
+    date_order: DateOrder | None = None
+    only: Sequence[str] = ()
+    metric: Sequence[str] = ()
+    baseline: str | None = None
+
+    @property
+    def baseline_name(self) -> str:
+        return self.baseline or "baseline"
 
 
 class Key(NamedTuple):
-    """Names one series."""
+    """A key names one series. It is a tuple because there is one lookup for every value."""
 
     benchmark: str
     variant: str
@@ -23,7 +41,7 @@ class Key(NamedTuple):
         return cls(benchmark, variant, metric.name, metric.unit, metric.better, metric.directed)
 
     def as_metric(self) -> Metric:
-        """Under a name that the user knows: a wide table's series are all called `value`."""
+        """Use a name that the user knows, since a wide table's series are all called `value`."""
         name = self.benchmark if self.metric == "value" and self.benchmark else self.metric
         return Metric(name, self.unit, self.better, directed=self.directed)
 
@@ -33,33 +51,34 @@ class Key(NamedTuple):
 
 @dataclass(frozen=True)
 class Night:
-    """One point in time. `label` stays the same as the history grows.
+    """A night is one point in time. Its `label` stays the same as the history grows.
 
     `ratios` are to the `baseline` variant, and `pin` tells one version of that from another.
     """
 
     label: str
-    values: Mapping[Key, float] = field(repr=False)
+    values: Mapping[Key, float]
     commit: str | None = None
     host: str | None = None
-    ratios: Mapping[Key, float] = field(default_factory=dict, repr=False)
-    baseline: str | None = field(default=None, repr=False)
-    pin: str = field(default="", repr=False)
-    commits: Mapping[str, str] = field(default_factory=dict, repr=False)  # By variant.
-    margins: Mapping[Key, float | None] = field(default_factory=dict, repr=False)
+    ratios: Mapping[Key, float] = field(default_factory=dict)
+    baseline: str | None = None
+    pin: str = ""
+    commits: Mapping[str, str] = field(default_factory=dict)  # By variant.
+    margins: Mapping[Key, float | None] = field(default_factory=dict)
+
+    def rekeyed(self, new: Callable[[Key], Key]) -> "Night":
+        values = {new(key): value for key, value in self.values.items()}
+        ratios = {new(key): ratio for key, ratio in self.ratios.items()}
+        margins = {new(key): margin for key, margin in self.margins.items()}
+        return replace(self, values=values, ratios=ratios, margins=margins)
 
 
-@dataclass(frozen=True)
-class Record:
-    """Nights in time order, and what was left out in reading them."""
+class NightLog(NamedTuple):
+    """This holds nights in time order, and notes on what was left out in reading them."""
 
     nights: Sequence[Night]
     caveats: Sequence[Caveat] = ()
 
 
-def nights_by_key(nights: Sequence[Night]) -> dict[Key, list[int]]:
-    found: dict[Key, list[int]] = defaultdict(list)
-    for position, night in enumerate(nights):
-        for key in night.values:
-            found[key].append(position)
-    return found
+def is_wanted(metric: Metric, decides: bool, wanted: Sequence[str]) -> bool:
+    return metric.name in wanted if wanted else decides

@@ -1,56 +1,58 @@
-"""The report of `history`: what stands against the suite, then every change, then every series."""
+"""The report of `history`, which shows the regressions, then every change, then every series."""
 
 import shlex
 from collections.abc import Iterator, Sequence
 
 from harness.commands.history import words
-from harness.commands.history.changes import ChangePoint
+from harness.commands.history.changes import ChangePoint, Trend
 from harness.commands.history.chart import chart
-from harness.commands.history.trends import ENOUGH_NIGHTS, Series, Trends
+from harness.commands.history.suite import ENOUGH_NIGHTS, Suite
 from harness.names import some
 from harness.report.document import Block, Code, Document, Section, Table, Text
+from harness.report.phrases import plural
 from harness.units import format_percent, format_setting
 
+# Without -v, these keep the report short enough to read in a CI log.
 _MOST_EXPLAINED = 3
 _MOST_ROWS = 15
 _MOST_CAVEATS = 10
-_MOST_CHARTS = 60
+_MOST_CHARTS = 60  # More would make the HTML page slow to open.
 
 
-def page(trends: Trends, accept_command: str | None, detailed: bool) -> Document:
-    regressions = trends.having("regression")
+def page(suite: Suite, accept_command: str | None, detailed: bool) -> Document:
+    regressions = suite.having("regression")
     blocks: list[Block] = []
     for series, point in regressions[:_MOST_EXPLAINED]:
-        blocks += _explained(series, point, trends.settings.confidence)
+        blocks += _explained(series, point, suite.settings.confidence)
     if regressions and accept_command:
         blocks += [Text("If this is meant, accept it (--only NAME for one):"), Code(accept_command)]
-    shown = trends.caveats if detailed else trends.caveats[:_MOST_CAVEATS]
+    shown = suite.caveats if detailed else suite.caveats[:_MOST_CAVEATS]
     blocks += [Text(caveat.message, "unsure") for caveat in shown]
-    blocks += _more(len(trends.caveats) - len(shown), "notes")
-    ranked = sorted(trends.series, key=_urgency)
-    if changes := list(_changes(trends, detailed)):
-        blocks.append(Section("Change points", changes))
+    blocks += _more(len(suite.caveats) - len(shown), "notes")
+    ranked = sorted(suite.series, key=_urgency)
+    if changes := list(_changes(suite, detailed)):
+        blocks.append(Section("Changes", changes))
     blocks.append(Section("Trends", list(_trends(ranked, detailed))))
     if detailed:
         blocks += map(chart, ranked[:_MOST_CHARTS])
         if len(ranked) > _MOST_CHARTS:
             left = f"{len(ranked) - _MOST_CHARTS:,} calmer series have no plot; see --only."
             blocks.append(Text(left, "muted"))
-    return Document("History", _headline(trends), blocks)
+    return Document("History", _headline(suite), blocks)
 
 
-def _headline(trends: Trends) -> Text:
-    if regressions := trends.having("regression"):
+def _headline(suite: Suite) -> Text:
+    if regressions := suite.having("regression"):
         count = f"{len(regressions)} regressions. The largest" if regressions[1:] else "Regression"
         return Text(f"{count}: {words.sentence(*regressions[0])}", "bad")
-    doubtful = [series.name for series, _ in trends.having("unconfirmed")]
-    doubtful += [series.name for series in trends.series if series.ends_worse]
+    doubtful = [series.name for series, _ in suite.having("unconfirmed")]
+    doubtful += [series.name for series in suite.series if series.ends_worse]
     if names := list(dict.fromkeys(doubtful)):
         look = "look" if names[1:] else "looks"
         return Text(f"Not confirmed yet: {some(names, 3)} {look} worse than before.", "unsure")
-    nights = max(series.n for series in trends.series)
-    extent = f"{len(trends.series):,} series over {nights:,} night{'s' * (nights > 1)}"
-    if earlier := len(trends.having("earlier")):
+    nights = max(series.n for series in suite.series)
+    extent = f"{len(suite.series):,} series over {plural(nights, 'night')}"
+    if earlier := len(suite.having("earlier")):
         stand = "earlier ones still stand" if earlier > 1 else "earlier one still stands"
         return Text(f"No new regression in {extent}; {earlier} {stand}.", "unsure")
     if nights < ENOUGH_NIGHTS:
@@ -58,11 +60,11 @@ def _headline(trends: Trends) -> Text:
     return Text(f"No open regression in {extent}.", "good")
 
 
-def _explained(series: Series, point: ChangePoint, confidence: float) -> Iterator[Block]:
+def _explained(series: Trend, point: ChangePoint, confidence: float) -> Iterator[Block]:
     before, after = (words.level(series, value) for value in (point.before, point.after))
     text = f"{series.name} went from {before} to {after}"
     if point.change:
-        text += f" ({words.interval(point)}, at {format_setting(confidence)} confidence)"
+        text += f" ({words.interval(point)}, {format_setting(confidence)} confidence)"
     if point.kind == "step" and point.earliest < point.latest:
         first, last = (words.short(series.nights[i]) for i in (point.earliest, point.latest))
         text += f", on some night from {first} to {last}"
@@ -78,17 +80,17 @@ def _explained(series: Series, point: ChangePoint, confidence: float) -> Iterato
         yield Text(text)
 
 
-def _changes(trends: Trends, detailed: bool) -> Iterator[Block]:
-    found = [pair for status in words.TONES for pair in trends.having(status)]
+def _changes(suite: Suite, detailed: bool) -> Iterator[Block]:
+    found = [pair for status in words.TONES for pair in suite.having(status)]
     if not found:
         return
     shown = found if detailed else found[:_MOST_ROWS]
-    if len(trends.series) == 1:
+    if len(suite.series) == 1:
         shown = sorted(shown, key=lambda pair: pair[1].index)
-    header = ["series", "night", "change", "interval", "status", "commits"]
+    header = ["series", "night", "change", "likely range", "status", "commits"]
     rows: list[list[str | Text]] = [
         [
-            series.name,
+            series.name * (len(suite.series) > 1),
             words.short(point.night),
             words.size(series, point) + " creep" * (point.kind == "creep"),
             words.interval(point),
@@ -97,11 +99,8 @@ def _changes(trends: Trends, detailed: bool) -> Iterator[Block]:
         ]
         for series, point in shown
     ]
-    used = [i for i in range(len(header)) if any(row[i] for row in rows)]
-    used = used[1:] if len(trends.series) == 1 else used
-    align = "".join("llrrll"[i] for i in used)
-    yield Table([header[i] for i in used], [[row[i] for i in used] for row in rows], align)
-    yield from _more(len(found) - len(shown), "change points")
+    yield Table(header, rows, "llrrll").without_empty_columns()
+    yield from _more(len(found) - len(shown), "changes")
     statuses = {point.status for _, point in shown}
     for status, meaning in words.MEANINGS.items():
         if status in statuses:
@@ -110,7 +109,7 @@ def _changes(trends: Trends, detailed: bool) -> Iterator[Block]:
         yield Text(f"accepted, {note}", "muted")
 
 
-def _trends(ranked: Sequence[Series], detailed: bool) -> Iterator[Block]:
+def _trends(ranked: Sequence[Trend], detailed: bool) -> Iterator[Block]:
     shown = ranked if detailed else ranked[:_MOST_ROWS]
     rows = [
         [
@@ -123,19 +122,17 @@ def _trends(ranked: Sequence[Series], detailed: bool) -> Iterator[Block]:
         ]
         for series in shown
     ]
-    yield Table(["series", "nights", "level now", "overall", "noise", ""], rows, "lrrrrl")
+    yield Table(["series", "nights", "level now", "since start", "varies by", ""], rows, "lrrrrl")
     yield from _more(len(ranked) - len(shown), "series")
     if baselines := sorted({series.baseline for series in shown if series.baseline}):
-        yield Text(
-            f"× is the ratio to {', '.join(baselines)}, measured on the same night.", "muted"
-        )
+        yield Text(f"× is the ratio to {', '.join(baselines)} on the same night.", "muted")
 
 
 def _more(count: int, what: str) -> list[Block]:
     return [Text(f"-v shows {count:,} more {what}.", "muted")] if count else []
 
 
-def _urgency(series: Series) -> tuple[int, float]:
+def _urgency(series: Trend) -> tuple[int, float]:
     order = list(words.TONES)
     worst = min((order.index(point.status) for point in series.change_points), default=len(order))
     return worst, -abs(series.trend or 0.0)

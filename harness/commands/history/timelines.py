@@ -1,31 +1,41 @@
-"""Which series to follow: the ratio to a pinned baseline, or else a variant's own values."""
+"""Chooses what to follow: the ratio to a pinned baseline, or else a variant's own values.
 
+A baseline is pinned if it stays the same version from night to night. Each version is a pin.
+"""
+
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
 
-from harness.commands.history.nights import Key, Night, Record, nights_by_key
-from harness.model import Caveat
+from harness.commands.history.nights import Key, Night
+from harness.model import Caveat, Decision
 from harness.names import some
 from harness.stats.estimate import Floats
 
-_LOOK_BACK = 60
+_LOOK_BACK = 60  # How the baseline is chosen is judged on the last two months, as habits change.
+# A baseline that changes more often than this leaves too few nights of each pin to find a step.
 _NIGHTS_A_PIN = 10
 _COMMITS_A_PIN = 5
 
 
 @dataclass(frozen=True)
 class Timeline:
-    """With a `baseline`, the values are ratios to it, and `repins` indexes where it changed."""
+    """With a `baseline`, the values are ratios to it, and `repins` indexes where it changed.
+
+    A series is current if it was measured in the recent nights.
+    """
 
     key: Key
     nights: Sequence[Night]
     values: Floats
     baseline: str | None = None
     repins: tuple[int, ...] = ()
-    margin: float | None = None
+    name: str = ""
+    margin: float = Decision.margin
+    is_current: bool = True
 
     def head(self, count: int) -> "Timeline":
         repins = tuple(index for index in self.repins if index < count)
@@ -36,24 +46,13 @@ class Timeline:
         return night.commits.get(self.key.variant, night.commit)
 
 
-def with_baseline(record: Record, name: str) -> Record:
-    """The nights of a table or of files, with ratios to the variant of this name."""
-    variants = {key.variant for key in nights_by_key(record.nights)}
-    baseline = next((v for v in sorted(variants) if v.casefold() == name.casefold()), None)
-    if baseline is None or len(variants) < 2:
-        return record
-
-    def ratios(night: Night) -> dict[Key, float]:
-        olds = {key: night.values.get(key._replace(variant=baseline), 0) for key in night.values}
-        return {key: night.values[key] / old for key, old in olds.items() if old > 0}
-
-    nights = [replace(night, ratios=ratios(night), baseline=baseline) for night in record.nights]
-    return replace(record, nights=nights)
-
-
-def follow(record: Record, *, absolute: bool) -> tuple[list[Timeline], list[Caveat]]:
-    nights, caveats = record.nights, []
+def follow(nights: Sequence[Night], *, absolute: bool) -> tuple[list[Timeline], list[Caveat]]:
+    caveats, nights_of = [], defaultdict(list)
+    for night in nights:
+        for key in night.values:
+            nights_of[key].append(night)
     baseline = nights[-1].baseline if nights and not absolute else None
+    left_out = baseline
     if baseline and not _is_pinned(nights):
         message = (
             f"the baseline '{baseline}' is not pinned: it changes from night to night. So each "
@@ -61,14 +60,11 @@ def follow(record: Record, *, absolute: bool) -> tuple[list[Timeline], list[Cave
         )
         caveats.append(Caveat("moving-baseline", message))
         # A revision that was yesterday's candidate would only repeat each change a night later.
-        echo, baseline = baseline if baseline in nights[-1].commits else None, None
-    else:
-        echo = baseline
+        left_out, baseline = baseline if baseline in nights[-1].commits else None, None
     timelines, unpaired = [], set()
-    for key, positions in nights_by_key(nights).items():
-        own = [nights[position] for position in positions]
+    for key, own in nights_of.items():
         paired = [night for night in own if key in night.ratios] if baseline else []
-        if key.variant == echo:
+        if key.variant == left_out:
             continue
         if paired and paired[-1] is own[-1] and len(paired) >= min(len(own) / 2, _NIGHTS_A_PIN):
             unpaired |= {night.label for night in own if key not in night.ratios}
@@ -76,7 +72,7 @@ def follow(record: Record, *, absolute: bool) -> tuple[list[Timeline], list[Cave
         else:
             timelines.append(Timeline(key, own, np.array([night.values[key] for night in own])))
     if unpaired:
-        message = f"left out, for want of the baseline: {some(sorted(unpaired), 3)}"
+        message = f"left out, because they lack the baseline: {some(sorted(unpaired), 3)}"
         caveats.append(Caveat("no-baseline", message))
     if repinned := sorted({line.nights[i].label for line in timelines for i in line.repins}):
         message = (
@@ -95,7 +91,7 @@ def _of_ratios(key: Key, nights: list[Night]) -> Timeline:
 
 
 def _is_pinned(nights: Sequence[Night]) -> bool:
-    """A pin stays while the candidate moves on. A baseline that keeps pace is none."""
+    """Does the baseline stay the same while the candidate moves on to new commits?"""
     pairs = list(pairwise([night for night in nights if night.baseline][-_LOOK_BACK:]))
     moves = sum(a.pin != b.pin for a, b in pairs)
     advances = sum(a.commit != b.commit or not b.commits for a, b in pairs)

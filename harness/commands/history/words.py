@@ -1,9 +1,8 @@
-"""A change point in words."""
+"""The words for a change point."""
 
 import re
 
-from harness.commands.history.changes import ChangePoint, Status
-from harness.commands.history.trends import Series
+from harness.commands.history.changes import ChangePoint, Status, Trend
 from harness.report.document import Tone
 from harness.units import format_percent, format_quantity
 
@@ -19,15 +18,15 @@ TONES: dict[Status, Tone] = {
 MEANINGS: dict[Status, str] = {
     "earlier": "a regression that still stands, confirmed before the recent nights",
     "unconfirmed": "looks worse, but needs more nights",
-    "small": "worse by less than the margin",
+    "small": "worse, but by less than the margin, which is the smallest change that matters",
 }
 
 
-def level(series: Series, value: float) -> str:
+def level(series: Trend, value: float) -> str:
     return f"{value:.4g}×" if series.baseline else format_quantity(value, series.unit)
 
 
-def size(series: Series, point: ChangePoint) -> str:
+def size(series: Trend, point: ChangePoint) -> str:
     if point.change is None:
         return f"0 to {level(series, point.after)}"
     return format_percent(point.change.estimate, signed=True)
@@ -52,13 +51,10 @@ def commits(point: ChangePoint) -> str:
     return f"{short(point.good_commit)}..{short(point.bad_commit)}"
 
 
-def when(series: Series, point: ChangePoint) -> str:
+def sentence(series: Trend, point: ChangePoint) -> str:
+    when = f"since {short(point.night)}"
     if point.kind == "creep":
-        return f"creeping from {short(point.night)} to {short(series.nights[point.latest])}"
-    return f"since {short(point.night)}"
-
-
-def sentence(series: Series, point: ChangePoint) -> str:
+        when = f"creeping from {short(point.night)} to {short(series.nights[point.latest])}"
     amount = format_percent(point.size) if point.change else size(series, point)
     against = f" against {series.baseline}" if series.baseline else ""
-    return f"{series.name} is worse{against} by {amount}, {when(series, point)}."
+    return f"{series.name} is worse{against} by {amount}, {when}."

@@ -1,178 +1,93 @@
-"""`harness.plan`."""
+"""The Python call `harness.plan`."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from os import PathLike
-from typing import Any, Literal, get_args
+from typing import Any
 
-from harness.commands.describe.request import quantile_of, statistic_named
-from harness.commands.plan import sizes as analysis
+from harness import settings
+from harness.commands.plan import sizes
+from harness.commands.plan.options import FIGURES, GOAL, parse_rate
 from harness.commands.plan.page import page
-from harness.commands.plan.pilot import DEFAULT_ACCURACY, from_pilot
-from harness.commands.plan.sizes import Basis, Plan, Question, Size
-from harness.commands.shared.arguments import at_least, counts_in
+from harness.commands.plan.pilot import from_pilot
+from harness.commands.plan.sizes import Basis, Question, SampleSize
 from harness.commands.shared.samples import gather, mean_and_sd
 from harness.commands.shared.sources import experiment_folder
 from harness.errors import UsageError
-from harness.model import Decision
-from harness.names import one_of
+from harness.model import Caveat, Design
 from harness.report.document import Document
 from harness.report.result import Result, reads_files
-from harness.stats.estimate import Sides
-from harness.units import parse_confidence, parse_duration, parse_percentage, parse_quantity
-
-Figure = str | float
+from harness.units import SECONDS, parse_quantity
 
 
-class Planned(Result):
+@dataclass(repr=False, eq=False)
+class PlanResult(Result):
     """`total`, `more` and `seconds` are those of the one among `sizes` that takes the most."""
 
-    def __init__(self, result: Plan) -> None:
-        self._result = result
-        self.sizes: Sequence[Size] = result.sizes
-        largest = result.largest
-        self.total, self.more, self.seconds = largest.total, largest.more, largest.seconds
+    total: int
+    more: int
+    seconds: float | None
+    question: Question
+    sizes: Sequence[SampleSize]
+    caveats: Sequence[Caveat]
 
     def document(self, *, detailed: bool = False) -> Document:
-        return page(self._result, detailed)
-
-    def data(self) -> Any:
-        return {"total": self.total, "more": self.more, "seconds": self.seconds} | vars(
-            self._result
-        )
+        return page(self.sizes, self.question, self.caveats, detailed)
 
 
 @reads_files
 def plan(
-    *pilots: Any,
-    mean: Figure | None = None,
-    sd: Figure | None = None,
-    rate: Figure | None = None,
-    rates: Sequence[Figure] | None = None,
-    quantile: Figure | None = None,
-    accuracy: Figure | None = None,
-    within: Figure | None = None,
-    change: Figure | None = None,
-    power: Figure | None = None,
-    done: int | None = None,
-    run_time: Figure | None = None,
-    confidence: Figure = Question.confidence,
-    sides: str = Question.sides,
-    method: str | None = None,
-    paired: bool | None = None,
-    only: str | Iterable[str] | None = None,
-    metric: str | None = None,
-    **table_options: Any,
-) -> Planned:
-    """How many runs it takes to know a figure to `accuracy` or `within`, or to detect a `change`.
+    *pilots: Any, rates: Sequence[Any] | None = None, paired: bool | None = None, **options: Any
+) -> PlanResult:
+    """Say how many runs it takes to know a figure to `accuracy` or `within`, or to see a `change`.
 
     Start from pilots, which are whatever `describe` takes; or from `mean` and `sd`, a `rate`, two
     `rates` to tell apart, or a `quantile` that is to have an interval.
+
+    The other keywords are the command's options: `power`, `confidence`, `sides`, `method`, `done`,
+    `run_time`, `only`, `metric`, and those that say how to read a table.
     """
-    starts = (pilots or None, sd if mean is None else mean, rate, rates, quantile)
-    if sum(start is not None for start in starts) != 1:
+    figures, goal = settings.take(options, FIGURES), settings.take(options, GOAL)
+    starts = {"mean" if key == "sd" else key for key in figures}
+    if len(starts) + bool(pilots) + (rates is not None) != 1:
         raise UsageError("give one of: a pilot, --mean with --sd, --rate, --rates or --quantile")
-    goals = (accuracy, within, power if change is None else change)
-    if sum(goal is not None for goal in goals) > 1:
+    if ("accuracy" in goal) + ("within" in goal) + ("change" in goal or "power" in goal) > 1:
         raise UsageError("give one goal: --accuracy, --within, or --change with --power")
-    half_width, within_unit = (None, "") if within is None else parse_quantity(str(within))
-    if half_width is not None and half_width <= 0:
-        raise UsageError(f"--within must be above zero, not {within}")
-    question = Question(
-        parse_confidence(confidence),
-        one_of(sides, get_args(Sides), "sides"),
-        None if accuracy is None else parse_percentage(accuracy),
-        half_width,
-        None if change is None else parse_percentage(change),
-        None if power is None else _power(power),
-        None if method is None else one_of(method, get_args(Literal["z", "t"]), "method"),
-        None if done is None else at_least(0, done, "done"),
-        None if run_time is None else parse_duration(run_time),
-    )
+    if (within := goal.get("within")) is not None:
+        goal["within"], unit = parse_quantity(within)
+        if goal["within"] <= 0:
+            raise UsageError(f"--within must be above zero, not {within}")
+    question, inputs = Question(**goal), gather(pilots, options)
     if pilots:
-        result = _of_pilots(pilots, question, paired, only, metric, table_options)
-    elif quantile is not None:
-        result = Plan(question, [_of_quantile(quantile, question)])
-    elif rate is not None or rates is not None:
-        typed = [rate] if rate is not None else list(rates or ())
-        result = Plan(question, [_of_rates(list(map(_rate, typed)), question)])
+        question, found = from_pilot(inputs, question, paired, _stored_design(pilots))
     else:
-        centre, spread, unit = mean_and_sd(mean, sd)
-        basis = Basis(centre, spread, unit=unit, paired=bool(paired))
-        result = Plan(question, [_of_figures(basis, question)])
-    if within is not None and any(size.unit != within_unit for size in result.sizes):
-        units = ", ".join({size.unit or "none" for size in result.sizes})
+        found = [_from_figures(figures, rates, question, bool(paired))]
+    if within is not None and any(size.unit != unit for size in found):
+        units = ", ".join({size.unit or "none" for size in found})
         raise UsageError(f"--within {within} must have a unit like that of the values ({units})")
-    return Planned(result)
+    most = sizes.largest(found)
+    return PlanResult(most.total, most.more, most.seconds, question, found, inputs.caveats)
 
 
-def _power(text: Figure) -> float:
-    if not 0.5 <= (power := parse_percentage(text)) < 1:
-        raise UsageError(f"'{text}' is no power; write one from 50% to under 100%")
-    return power
-
-
-def _rate(text: Figure) -> float:
-    if counts := counts_in(str(text)):
-        return counts[0] / counts[1]
-    rate = 0.0 if str(text).strip("0.%") == "" and "0" in str(text) else parse_percentage(text)
-    if rate > 1:
-        raise UsageError(f"a rate of {text} is over 100%")
-    return rate
-
-
-def _of_figures(basis: Basis, question: Question) -> Size:
-    if basis.unit == "s" and basis.mean > 0:
-        basis = replace(basis, run_time=basis.mean)
-    if question.change or question.power:
-        change = question.change or Decision.margin
-        return analysis.for_change(basis, replace(question, change=change))
-    return analysis.for_mean(basis, _with_accuracy(question))
-
-
-def _of_rates(rates: Sequence[float], question: Question, n: int = 0) -> Size:
-    if len(rates) == 1 and not (question.change or question.power):
-        return analysis.for_rate(rates[0], _with_accuracy(question), n=n)
-    if len(rates) == 1:
-        other = analysis.changed_rate(rates[0], question.change or Decision.margin)
-        return analysis.for_rates(rates[0], other, question, n=n)
-    if len(rates) != 2 or question.accuracy or question.within or question.change:
-        raise UsageError("give one rate with a goal, or two to tell apart with at most --power")
-    return analysis.for_rates(rates[0], rates[1], question, n=n)
-
-
-def _of_quantile(text: Figure, question: Question) -> Size:
-    q = quantile_of(statistic_named(text))
-    if q is None or question.accuracy or question.within or question.change or question.power:
-        raise UsageError("--quantile takes one like p99, and no other goal")
-    return analysis.for_quantile(q, question)
-
-
-def _with_accuracy(question: Question) -> Question:
-    return replace(question, accuracy=question.accuracy or DEFAULT_ACCURACY)
-
-
-def _of_pilots(
-    pilots: Sequence[Any],
-    question: Question,
-    paired: bool | None,
-    only: str | Iterable[str] | None,
-    metric: str | None,
-    table_options: dict[str, Any],
-) -> Plan:
-    inputs, margin = gather(pilots, only, metric, table_options), Decision.margin
-    if inputs.counts:
-        if inputs.samples:
-            raise UsageError("give either counts or measurements as the pilot, not both")
-        rates, n = [k / n for _, k, n in inputs.counts], min(n for *_, n in inputs.counts)
-        return Plan(question, [_of_rates(rates, question, n)])
+def _stored_design(pilots: Sequence[Any]) -> Design | None:
+    """A stored experiment knows its own margin, and whether it is paired."""
     is_path = len(pilots) == 1 and isinstance(pilots[0], str | PathLike)
-    if folder := is_path and experiment_folder(pilots[0]):
-        from harness import store
+    if not (folder := is_path and experiment_folder(pilots[0])):
+        return None
+    from harness import store  # It brings in pydantic, which typed figures need not wait for.
 
-        design = store.load(folder)[0].design
-        inputs.paired, margin = design.paired, design.decision.margin
-    if paired is None:
-        paired = inputs.paired and len({sample.variant for sample in inputs.samples}) > 1
-    result = from_pilot(inputs.samples, question, paired=paired, margin=margin)
-    return replace(result, caveats=[*inputs.caveats, *result.caveats])
+    return store.load(folder)[0].design
+
+
+def _from_figures(
+    figures: dict[str, Any], rates: Sequence[Any] | None, question: Question, paired: bool
+) -> SampleSize:
+    if rates is not None:
+        return sizes.for_rates(list(map(parse_rate, rates)), question)
+    if "rate" in figures:
+        return sizes.for_rates([figures["rate"]], question)
+    if "quantile" in figures:
+        return sizes.for_quantile(figures["quantile"], question)
+    mean, sd, unit = mean_and_sd(figures)
+    run_time = mean if unit == SECONDS and mean > 0 else None
+    return sizes.for_mean(Basis(mean, sd, unit=unit, paired=paired, run_time=run_time), question)

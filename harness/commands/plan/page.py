@@ -1,29 +1,38 @@
-"""The page of `plan`."""
+"""The report of `plan`."""
 
-from harness.commands.describe.words import percent, points
-from harness.commands.plan.sizes import Plan, Size
+from collections.abc import Iterator, Sequence
+
+from harness.commands.plan.sizes import Question, SampleSize, largest
+from harness.model import Caveat
 from harness.report.document import Block, Document, Table, Text
+from harness.report.phrases import percent, points
 from harness.units import format_duration, format_quantity, format_setting
 
-_SCREEN_ROWS = 12
+_SCREEN_ROWS = 12  # With the text around it, a table this long fits a screen of 24 lines.
+# The JSON report names the other totals by their methods, which a reader may not know.
+_OTHER_WAYS = {
+    "by t": "if the standard deviation has to be estimated from the runs (t)",
+    "by z": "if the standard deviation were known exactly (z)",
+    "for intervals apart": "for the two rates' intervals to stop overlapping",
+    "if the pilot was unusually steady": "if the runs so far were unusually steady",
+}
 
 
-def page(result: Plan, detailed: bool) -> Document:
-    largest, question = result.largest, result.question
-    level = format_setting(question.confidence) + (
-        ", one-sided" if question.sides != "both" else ""
-    )
-    blocks: list[Block] = [Text(f"That is {_goal(largest)}, at {level} ({largest.method}).")]
-    if largest.others:
-        others = "; ".join(f"{total:,} {way}" for way, total in largest.others.items())
-        blocks.append(Text(f"It would be {others}.", "muted"))
-    if len(result.sizes) > 1:
-        blocks += _table(result, detailed)
-    blocks += [Text(caveat.message, "unsure") for caveat in result.caveats]
-    return Document("Plan", Text(_headline(largest, named=len(result.sizes) > 1)), blocks)
+def page(
+    sizes: Sequence[SampleSize], question: Question, caveats: Sequence[Caveat], detailed: bool
+) -> Document:
+    most, level = largest(sizes), f"{format_setting(question.confidence)} confidence"
+    level += ", one-sided" * (question.sides != "both") + f" ({most.method})" * detailed
+    blocks: list[Block] = [Text(f"That is {_goal(most)}, with {level}.")]
+    if others := [f"{total:,} {_OTHER_WAYS.get(way, way)}" for way, total in most.others.items()]:
+        blocks.append(Text(f"It would be {'; '.join(others)}.", "muted"))
+    if len(sizes) > 1:
+        blocks += _table(sizes, detailed)
+    blocks += [Text(caveat.message, "unsure") for caveat in caveats]
+    return Document("Plan", Text(_headline(most, named=len(sizes) > 1)), blocks)
 
 
-def _headline(size: Size, *, named: bool) -> str:
+def _headline(size: SampleSize, *, named: bool) -> str:
     subject = f"{size.name} takes the most:" if named else "It takes"
     total = f"{subject} {size.total:,} {size.counts} in all"
     wait = f", about {format_duration(size.seconds)}" if size.seconds else ""
@@ -32,29 +41,28 @@ def _headline(size: Size, *, named: bool) -> str:
     return f"{total}; run {size.more:,} more{wait}." if size.done else f"{total}{wait}."
 
 
-def _goal(size: Size) -> str:
+def _goal(size: SampleSize) -> str:
     given = size.given
     if size.goal == "quantile":
-        return f"the fewest that give p{100 * given['q']:g} an interval"
+        return f"the fewest that can bound the value that {100 * given['q']:g}% of runs stay under"
     if size.goal == "two rates":
-        return f"to tell a rate of {percent(given['first'])} from {percent(given['second'])}"
+        return f"enough to tell a rate of {percent(given['first'])} from {percent(given['second'])}"
     if size.goal == "rate":
         reach = points(given["half_width"])
-        return f"to know a rate near {percent(given['rate'])} to within ±{reach}"
+        return f"enough to know a rate near {percent(given['rate'])} to within ±{reach}"
     mean, sd = (format_quantity(given[name], size.unit) for name in ("mean", "sd"))
     if size.goal == "mean":
         reach = format_quantity(given["half_width"], size.unit)
-        return f"to know a mean near {mean} (sd {sd}) to within ±{reach}"
-    spread = "sd of the differences" if size.counts == "replications" else "sd"
+        return f"enough to know a mean near {mean} (standard deviation {sd}) to within ±{reach}"
+    spread = "standard deviation" + " of the differences" * (size.counts == "replications")
     return (
-        f"to detect a change of {format_setting(given['change'])} in a mean of {mean} "
-        f"({spread} {sd}) in {format_setting(given['power'])} of experiments"
+        f"enough for a chance of {format_setting(given['power'])} to detect a change of "
+        f"{format_setting(given['change'])} in a mean of {mean} ({spread} {sd})"
     )
 
 
-def _table(result: Plan, detailed: bool) -> list[Block]:
-    sizes = sorted(result.sizes, key=lambda size: -size.more)
-    kept = sizes if detailed else sizes[:_SCREEN_ROWS]
+def _table(sizes: Sequence[SampleSize], detailed: bool) -> Iterator[Block]:
+    kept = sorted(sizes, key=lambda size: -size.more)[: None if detailed else _SCREEN_ROWS]
     rows = [
         [
             size.name,
@@ -63,8 +71,6 @@ def _table(result: Plan, detailed: bool) -> list[Block]:
         ]
         for size in kept
     ]
-    timed = any(size.seconds for size in sizes)
-    blocks: list[Block] = [Table(["", "in all", "done", "more", "time" * timed], rows, "lrrrr")]
+    yield Table(["", "in all", "done", "more", "time"], rows, "lrrrr").without_empty_columns()
     if len(kept) < len(sizes):
-        blocks.append(Text(f"... and {len(sizes) - len(kept):,} more; -v shows them.", "muted"))
-    return blocks
+        yield Text(f"... and {len(sizes) - len(kept):,} more; -v shows them.", "muted")

@@ -1,26 +1,29 @@
-"""How many runs a goal takes: in all, beyond those done, and in time."""
+"""How many runs a goal takes: in all, beyond those that are done, and in time."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 from harness.errors import UsageError
-from harness.model import Caveat, Decision
+from harness.model import Decision
 from harness.stats.classical import sample_size
-from harness.stats.classical.means import Moments
-from harness.stats.classical.spread import sd_interval
+from harness.stats.classical.means import Moments, sd_interval
+from harness.stats.classical.summaries import SUMMARIES
 from harness.stats.estimate import Sides
+from harness.units import parse_statistic, quantile_of
 from harness.verdict.judgement import levels_for
 
-DEFAULT_POWER = 0.8
+DEFAULT_POWER = 0.8  # This is the customary power of an experiment.
+DEFAULT_ACCURACY = Decision.margin / 2  # Then a whole interval is as wide as the default margin.
 Goal = Literal["mean", "change", "rate", "two rates", "quantile"]
 
 
 @dataclass(frozen=True)
 class Question:
-    """`accuracy` is relative for a mean and absolute for a rate; `within` is always absolute."""
+    """`accuracy` is relative for a mean and absolute for a rate. `within` is always absolute."""
 
-    confidence: float = 0.95
+    confidence: float = Decision.confidence
     sides: Sides = "both"
     accuracy: float | None = None
     within: float | None = None
@@ -30,23 +33,31 @@ class Question:
     done: int | None = None
     run_time: float | None = None
 
+    @property
+    def asks_accuracy(self) -> bool:
+        return bool(self.accuracy or self.within)
+
+    @property
+    def asks_change(self) -> bool:
+        return bool(self.change or self.power)
+
 
 @dataclass(frozen=True)
 class Basis:
-    """What is known beforehand. If `paired`, `sd` is that of the differences."""
+    """This is what is known before the runs. If `paired`, `sd` is that of the differences."""
 
-    mean: float
-    sd: float
+    mean: float = 0.0
+    sd: float = 0.0
     name: str = ""
     unit: str = ""
-    n: int = 0  # The pilot's size; 0 for typed figures.
+    n: int = 0  # The pilot's size, or 0 for typed figures.
     paired: bool = False
     run_time: float | None = None
-    inflation: float = 1.0  # How many dependent values are worth one independent one.
+    inflation: float = 1.0  # This many dependent values are worth one independent one.
 
 
 @dataclass(frozen=True)
-class Size:
+class SampleSize:
     """`counts` says what is counted. `others` holds the totals under other assumptions."""
 
     name: str
@@ -57,146 +68,100 @@ class Size:
     total: int
     done: int
     more: int
-    seconds: float | None  # For `more`.
-    unit: str = ""
-    others: Mapping[str, int] = field(default_factory=dict)
+    seconds: float | None  # The time that `more` takes.
+    unit: str
+    others: Mapping[str, int]
 
 
-@dataclass(frozen=True)
-class Plan:
-    question: Question
-    sizes: Sequence[Size]
-    caveats: Sequence[Caveat] = ()
-
-    @property
-    def largest(self) -> Size:
-        return max(self.sizes, key=lambda size: (size.more, size.total))
+def largest(sizes: Sequence[SampleSize]) -> SampleSize:
+    return max(sizes, key=lambda size: (size.more, size.total))
 
 
-def for_mean(basis: Basis, question: Question) -> Size:
-    if question.within is None:
-        half_width = _share_of_mean(basis, question.accuracy or 0.0, "; give --within instead")
+def for_mean(basis: Basis, question: Question, comparisons: int = 1) -> SampleSize:
+    """Plan to know a mean to some accuracy or, if the question asks for it, to detect a change."""
+    given, level, sides = {"mean": basis.mean, "sd": basis.sd}, question.confidence, question.sides
+    goal: Goal = "change" if question.asks_change else "mean"
+    if goal == "change":
+        change, power = question.change or Decision.margin, question.power or DEFAULT_POWER
+        given |= {"change": change, "power": power}
+        target, counts = change * abs(basis.mean), "replications" if basis.paired else "runs a side"
+        # Several comparisons share the error that the level allows, as they do in `compare`.
+        shared = levels_for(Decision(confidence=level), comparisons).difference
+        total = partial(sample_size.for_change, level=shared, power=power, paired=basis.paired)
     else:
-        half_width = question.within
-
-    def total(sd: float, z: bool) -> int:
-        return sample_size.for_mean(sd / half_width, question.confidence, question.sides, z=z)
-
-    given = {"mean": basis.mean, "sd": basis.sd, "half_width": half_width}
-    return _from_spread("mean", given, "runs", 1, total, basis, question)
-
-
-def for_change(basis: Basis, question: Question, comparisons: int = 1) -> Size:
-    """Several comparisons share the error that the confidence level allows, as in `compare`."""
-    change, power = question.change or 0.0, question.power or DEFAULT_POWER
-    levels = levels_for(Decision(confidence=question.confidence), comparisons)
-    shift, level = _share_of_mean(basis, change), levels.difference
-
-    def total(sd: float, z: bool) -> int:
-        return sample_size.for_change(
-            sd / shift, level, power, question.sides, paired=basis.paired, z=z
+        target = question.within or (question.accuracy or DEFAULT_ACCURACY) * abs(basis.mean)
+        given["half_width"], counts = target, "runs"
+        total = partial(sample_size.for_mean, level=level)
+    if not target:
+        where, remedy = (
+            basis.name and f"{basis.name}: ",
+            "; give --within instead" * (goal == "mean"),
         )
+        raise UsageError(f"{where}the mean is zero, so a percentage of it means nothing{remedy}")
+    # A typed sd is taken as known, so z will do. A test, and a pilot's own sd, need t.
+    method: str = question.method or ("z" if goal == "mean" and not basis.n else "t")
+    sd, z = basis.sd * basis.inflation**0.5, method == "z"
+    totals = {method: total(sd / target, sides=sides, z=z)}
+    totals["by t" if z else "by z"] = total(sd / target, sides=sides, z=not z)
+    if basis.n > 1:
+        highest = sd_interval(Moments(basis.n, 0.0, sd), level, "upper").high
+        totals["if the pilot was unusually steady"] = total(highest / target, sides=sides, z=z)
+    return _size(basis, question, goal, given, counts, totals)
 
-    given = {"mean": basis.mean, "sd": basis.sd, "change": change, "power": power}
-    counts = "replications" if basis.paired else "runs a side"
-    return _from_spread("change", given, counts, 2, total, basis, question)
 
-
-def for_rate(rate: float, question: Question, name: str = "", n: int = 0) -> Size:
-    half_width = question.within or question.accuracy or 0.0
-    total = sample_size.for_proportion(rate, half_width, question.confidence, question.sides)
-    given = {"rate": rate, "half_width": half_width}
-    return _size(name, "rate", given, "trials", "z", total, n, question.run_time, question)
-
-
-def for_rates(a: float, b: float, question: Question, name: str = "", n: int = 0) -> Size:
+def for_rates(rates: Sequence[float], question: Question, name: str = "", n: int = 0) -> SampleSize:
+    """Plan to know one rate, to detect a change in it, or to tell two rates apart."""
+    basis, level, sides = Basis(name=name, n=n), question.confidence, question.sides
+    if len(rates) == 1 and not question.asks_change:
+        half_width = question.within or question.accuracy or DEFAULT_ACCURACY
+        totals = {"z": sample_size.for_proportion(rates[0], half_width, level, sides)}
+        given = {"rate": rates[0], "half_width": half_width}
+        return _size(basis, question, "rate", given, "trials", totals)
+    if len(rates) == 1:
+        change = question.change or Decision.margin
+        a, b = rates[0], rates[0] * (1 + change)
+        if not 0 < b <= 1:
+            raise UsageError(f"a rate of {100 * a:g}% cannot rise by {100 * change:g}% of itself")
+    elif len(rates) != 2 or question.asks_accuracy or question.change:
+        raise UsageError("give one rate with a goal, or two to tell apart with at most --power")
+    else:
+        a, b = rates
     if a == b:
         raise UsageError("the two rates are equal, so no number of trials tells them apart")
-    level, sides, power = question.confidence, question.sides, question.power or DEFAULT_POWER
-    totals = {
-        "intervals apart": sample_size.for_intervals_apart(a, b, level, sides),
-        f"a test with {100 * power:g}% power": sample_size.for_two_proportions(
-            a, b, level, power, sides
-        ),
-    }
-    method = list(totals)[question.power is not None]
-    total, seconds = totals.pop(method), question.run_time and 2 * question.run_time
-    given, others = {"first": a, "second": b}, {f"for {way}": n for way, n in totals.items()}
-    return _size(
-        name,
-        "two rates",
-        given,
-        "trials a side",
-        method,
-        total,
-        n,
-        seconds,
-        question,
-        others=others,
-    )
+    power = question.power or DEFAULT_POWER
+    tested = sample_size.for_two_proportions(a, b, level, power, sides)
+    apart = sample_size.for_intervals_apart(a, b, level, sides)
+    ways = [("intervals apart", apart), (f"a test with {100 * power:g}% power", tested)]
+    (method, total), (other, other_total) = ways[::-1] if question.power else ways
+    totals = {method: total, f"for {other}": other_total}
+    return _size(basis, question, "two rates", {"first": a, "second": b}, "trials a side", totals)
 
 
-def changed_rate(rate: float, change: float) -> float:
-    if not 0 < rate * (1 + change) <= 1:
-        raise UsageError(f"a rate of {100 * rate:g}% cannot rise by {100 * change:g}% of itself")
-    return rate * (1 + change)
-
-
-def for_quantile(q: float, question: Question) -> Size:
-    total = sample_size.for_quantile(q, question.confidence, question.sides)
-    method = "order statistics"
-    return _size("", "quantile", {"q": q}, "runs", method, total, 0, question.run_time, question)
-
-
-def _share_of_mean(basis: Basis, share: float, remedy: str = "") -> float:
-    if not (amount := share * abs(basis.mean)):
-        where = f"{basis.name}: " if basis.name else ""
-        raise UsageError(f"{where}the mean is zero, so a percentage of it means nothing{remedy}")
-    return amount
-
-
-def _from_spread(
-    goal: Goal,
-    given: Mapping[str, float],
-    counts: str,
-    runs_each: int,
-    total: Callable[[float, bool], int],
-    basis: Basis,
-    question: Question,
-) -> Size:
-    """Typed figures are taken as known, hence z; a test, and a pilot's own spread, need t."""
-    method = question.method or ("z" if goal == "mean" and not basis.n else "t")
-    sd, z = basis.sd * basis.inflation**0.5, method == "z"
-    others = {"by t" if z else "by z": total(sd, not z)}
-    if basis.n > 1:
-        highest = sd_interval(Moments(basis.n, 0.0, sd), question.confidence, "upper").high
-        others["if the pilot was unusually steady"] = total(highest, z)
-    run_time = question.run_time or basis.run_time
-    seconds = run_time and runs_each * run_time
-    return _size(
-        *(basis.name, goal, given, counts, method, total(sd, z), basis.n, seconds, question),
-        unit=basis.unit,
-        others=others,
-    )
+def for_quantile(name: str, question: Question) -> SampleSize:
+    q = quantile_of(parse_statistic(name, [*SUMMARIES, "median"]))
+    if q is None or question.asks_accuracy or question.asks_change:
+        raise UsageError("--quantile takes one like p99, and no other goal")
+    totals = {"order statistics": sample_size.for_quantile(q, question.confidence, question.sides)}
+    return _size(Basis(), question, "quantile", {"q": q}, "runs", totals)
 
 
 def _size(
-    name: str,
+    basis: Basis,
+    question: Question,
     goal: Goal,
     given: Mapping[str, float],
     counts: str,
-    method: str,
-    total: int,
-    pilot: int,
-    seconds_each: float | None,
-    question: Question,
-    unit: str = "",
-    others: Mapping[str, int] | None = None,
-) -> Size:
+    totals: Mapping[str, int],
+) -> SampleSize:
+    """The first of `totals` is the answer, under the name of its method."""
+    (method, total), *rest = totals.items()
     if total >= sample_size.LARGEST:
-        raise UsageError(f"{name or 'that goal'} takes over 10^18 {counts}; ask for less")
-    done = pilot if question.done is None else question.done
-    more = max(total - done, 0)
-    seconds = more * seconds_each if seconds_each else None
-    others = {way: size for way, size in (others or {}).items() if size != total}
-    return Size(name, goal, given, counts, method, total, done, more, seconds, unit, others)
+        raise UsageError(f"{basis.name or 'that goal'} takes over 10^18 {counts}; ask for less")
+    done = basis.n if question.done is None else question.done
+    more, run_time = max(total - done, 0), question.run_time or basis.run_time
+    variants = 2 if goal in ("change", "two rates") else 1
+    seconds = more * variants * run_time if run_time else None
+    others = {way: size for way, size in rest if size != total}
+    return SampleSize(
+        basis.name, goal, given, counts, method, total, done, more, seconds, basis.unit, others
+    )

@@ -1,11 +1,10 @@
-"""Columns of text, sorted into the truth, systems' predictions and systems' scores."""
+"""Sorts a table's columns into the true labels, and each system's predictions or scores."""
 
 import math
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -13,20 +12,21 @@ from harness.errors import UsageError, did_you_mean
 from harness.model import Caveat
 from harness.names import distinct, some
 from harness.readers.options import Column
-from harness.readers.table import cells
 from harness.readers.table.headings import plain
 from harness.readers.table.parser import Table
 from harness.stats.classical.classifiers import Counts
 from harness.stats.estimate import Floats
+from harness.units import quantity
 
-MAX_CLASSES = 1000
+MAX_CLASSES = 1000  # A confusion matrix grows with the square of this.
+# The first of these names that a table has is taken for the true labels.
 _TRUTH_NAMES = (
     "truth", "ground truth", "true label", "true class", "y true", "actual", "gold", "expected",
     "true", "label", "labels", "target", "class", "y", "outcome",
 )  # fmt: skip
 _ID_NAME = re.compile(r"(.* )?id|case|index|idx|row|no|name|file|unnamed.*|")
-_YES = ("1", "true", "yes", "y", "t", "positive", "pos", "+")
-_NO = ("0", "-1", "false", "no", "n", "f", "negative", "neg", "-")
+_YES = {"1", "true", "yes", "y", "t", "positive", "pos", "+"}
+_NO = {"0", "-1", "false", "no", "n", "f", "negative", "neg", "-"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,24 +42,21 @@ class Cases:
 
 @dataclass(frozen=True, eq=False)
 class _Column:
-    """Each distinct cell once, and for every row its position among them."""
+    """This holds each distinct cell once, and in `rows` the position of each row's cell."""
 
     index: int
     name: str
     texts: Sequence[str]
     numbers: Sequence[float | None]
+    keys: Sequence[str]
     rows: Counts
-
-    @cached_property
-    def keys(self) -> list[str]:
-        return [_key(text, number) for text, number in zip(self.texts, self.numbers, strict=True)]
 
     def place(self, table: Table, position: int) -> str:
         return table.where(int(np.argmax(self.rows == position)), self.index)
 
 
 def _key(text: str, number: float | None) -> str:
-    """`1.0` is the class `1`, and `Spam.` the class `spam`."""
+    """Spell a label one way, so that `1.0` is the class `1`, and `Spam.` the class `spam`."""
     if number is not None:
         return f"{number + 0.0:.15g}"
     return unicodedata.normalize("NFKC", text).strip().casefold().removesuffix(".")
@@ -93,29 +90,26 @@ def cases_of(
 
 
 class _Classes:
-    """The true classes, then any that only a system predicts."""
+    """This numbers the true classes first, and then any that only a system predicts."""
 
     def __init__(self, truth: _Column) -> None:
-        keys = truth.keys
-        self._yes_no = len(set(keys)) == len({key in _YES for key in keys}) and all(
-            key in _YES + _NO for key in keys
-        )
+        keys = set(truth.keys)
+        # Then `true` in one column and `1` in another are the same class.
+        self._yes_no = keys <= _YES | _NO and len(keys & _YES) <= 1 and len(keys & _NO) <= 1
         self.names: list[str] = []
         self._positions: dict[str, int] = {}
-        for _, key, text in sorted(
-            zip((x or 0 for x in truth.numbers), keys, truth.texts, strict=True)
-        ):
+        numbers = [number or 0 for number in truth.numbers]
+        for _, key, text in sorted(zip(numbers, truth.keys, truth.texts, strict=True)):
             self._position(key, text)
         self.true_count = len(self.names)
         self.truth = self.of(truth)
 
     def of(self, column: _Column) -> Counts:
-        pairs = zip(column.keys, column.texts, strict=True)
-        return np.array([self._position(key, text) for key, text in pairs])[column.rows]
+        return np.array(list(map(self._position, column.keys, column.texts)))[column.rows]
 
     def knows(self, key: str) -> bool:
         if self._yes_no:
-            return key in _YES + _NO
+            return key in _YES or key in _NO
         return self._positions.get(key, self.true_count) < self.true_count
 
     def positive(self, key: str | None) -> int | None:
@@ -126,7 +120,7 @@ class _Classes:
         return position
 
     def _merged(self, key: str) -> str:
-        return str(int(key in _YES)) if self._yes_no and key in _YES + _NO else key
+        return str(int(key in _YES)) if self._yes_no and self.knows(key) else key
 
     def _position(self, key: str, text: str) -> int:
         position = self._positions.setdefault(self._merged(key), len(self.names))
@@ -147,10 +141,10 @@ def _truth_index(table: Table) -> int:
 
 
 def _number(text: str, mark: str) -> float | None:
-    value, unit = cells.quantity(text, mark) or (math.nan, "")
-    return (
-        None if unit not in ("", "%") or not math.isfinite(value) else value / (100 if unit else 1)
-    )
+    value, unit = quantity(text, mark) or (math.nan, "")
+    if unit not in ("", "%") or not math.isfinite(value):
+        return None
+    return value / 100 if unit else value
 
 
 def _column(table: Table, index: int) -> _Column:
@@ -158,7 +152,8 @@ def _column(table: Table, index: int) -> _Column:
     rows = np.array([positions.setdefault(cell, len(positions)) for cell in table.texts(index)])
     mark = table.decimal_mark(index)
     numbers = [_number(text, mark) for text in positions]
-    return _Column(index, distinct(table.header)[index], list(positions), numbers, rows)
+    keys = list(map(_key, positions, numbers))
+    return _Column(index, distinct(table.header)[index], list(positions), numbers, keys, rows)
 
 
 def _is_id(column: _Column, classes: _Classes) -> bool:
@@ -178,7 +173,7 @@ def _refuse_gaps(table: Table, column: _Column) -> None:
 def _outputs(
     table: Table, column: _Column, classes: _Classes, positive: int | None
 ) -> Counts | Floats | None:
-    """Predicted classes, or scores; None for a column that is about something else."""
+    """Return predicted classes or scores, or None if the column is about something else."""
     known = np.array([classes.knows(key) for key in column.keys])
     numbers = np.array(column.numbers, dtype=float)
     is_number, whole = ~np.isnan(numbers), numbers == numbers.round()
@@ -204,12 +199,10 @@ def _outputs(
     return numbers[column.rows]
 
 
-def _caveats(classes: _Classes, skipped: Sequence[str]) -> list[Caveat]:
-    caveats = []
+def _caveats(classes: _Classes, skipped: Sequence[str]) -> Iterator[Caveat]:
     if skipped:
         message = f"Not scored: {some(skipped)}. --system names the columns to score."
-        caveats.append(Caveat("skipped-columns", message))
+        yield Caveat("skipped-columns", message)
     if strays := classes.names[classes.true_count :]:
         message = f"Predicted but never true, so counted as errors: {some(strays)}."
-        caveats.append(Caveat("unknown-labels", message))
-    return caveats
+        yield Caveat("unknown-labels", message)

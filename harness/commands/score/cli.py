@@ -1,16 +1,16 @@
-"""Error rates, confusion matrices and ROC curves of labelled outcomes.
+"""Give the error rates, confusion matrices and ROC curves of classifiers.
 
-The table has a row a case: its true label, and each system's predicted label
-or score. Every other system is compared with the first, on the same cases.
+The table has a row for each case: its true label, and each system's label or
+score. Every other system is compared with the first, on the same cases.
 """
 
 import argparse
-from typing import get_args
 
-from harness.cli.options import add_settings, given, percentage
+import harness
+from harness.cli.options import add_group, given
 from harness.cli.output import add_reports, check_reports, emit
 from harness.cli.table_options import add_dialect_options, table_options
-from harness.model import FailOn
+from harness.commands.score.options import SCORING
 
 EXAMPLES = """\
 examples:
@@ -36,30 +36,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     columns.add_argument(
         "--positive", metavar="LABEL", help="the class that a high score means (1, true or yes)"
     )
-    columns.add_argument(
-        "--threshold", type=float, metavar="SCORE", help="lowest positive score (0.5, if 0 to 1)"
-    )
-    group = parser.add_argument_group("decision")
-    add_settings(group, "confidence")
-    add_settings(group, "margin")
-    group.add_argument(
-        "--accuracy",
-        type=percentage,
-        metavar="PCT",
-        help="say how many cases give an error rate to ± this many points (1%%)",
-    )
-    group.add_argument("--method", help="an error rate's interval: wilson, exact or normal")
-    group.add_argument(
-        "--fail-on", choices=get_args(FailOn), help="the mildest verdict that fails (inconclusive)"
-    )
+    add_group(parser, "deciding", SCORING)
     add_dialect_options(parser)
     add_reports(parser)
 
 
 def execute(args: argparse.Namespace) -> int:
-    from harness.commands.score.api import score
-
     check_reports(args)
-    options = given(args, "truth", "systems", "positive", "threshold", "confidence", "margin")
-    options |= given(args, "accuracy", "method", "fail_on")
-    return emit(score(args.file, **options, **table_options(args)), args)
+    options = given(args, "truth", "systems", "positive", *SCORING) | table_options(args)
+    return emit(harness.score(args.file, **options), args)

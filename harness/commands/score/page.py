@@ -1,30 +1,35 @@
-"""The page of `score`."""
+"""The report of `score`."""
 
 from collections.abc import Iterator, Sequence
 
-from harness.commands.describe.words import percent, points
-from harness.commands.score.comparison import AREA, Matchup, Scores
+from harness.commands.score.comparison import AREA, ERROR_RATE, Scores, SystemComparison
 from harness.commands.score.scoring import System
 from harness.model import Verdict
 from harness.report.charts.classifiers import confusion_table, roc_chart
 from harness.report.document import Block, Document, Section, Table, Text, Tone
-from harness.stats.estimate import Estimate
+from harness.report.phrases import percent, points, with_interval
 from harness.units import format_setting
 
 _TONES: dict[Verdict, Tone] = {Verdict.WORSE: "bad", Verdict.INCONCLUSIVE: "unsure"}
-_MATRIX_CLASSES = 10
+_MATRIX_CLASSES = 10  # A wider confusion matrix does not fit a terminal.
+_LISTED_CONFUSIONS = 20  # These are listed in its place, and fit a screen.
+# Up to these counts, the confusion matrices fit on one screen with the rest of the report.
 _SCREEN_SYSTEMS = 2
 _SCREEN_CLASSES = 4
-_LISTED_CONFUSIONS = 20
+_AREA_MEANS = (
+    "The ROC area is how often a positive case gets a higher score than a negative one:"
+    " 1 is perfect, and 0.5 is guessing."
+)
+_area = "{:.3f}".format
 
 
 def page(result: Scores, detailed: bool) -> Document:
     systems = result.systems
     blocks: list[Block] = [_systems_table(result)]
-    if matchups := [matchup for matchup in result.comparisons if matchup.decides or detailed]:
+    if compared := [each for each in result.comparisons if each.decides or detailed]:
         header = [f"against {systems[0].name}", "", "difference", "verdict"]
-        blocks.append(Table(header, list(map(_matchup_row, matchups)), "llll"))
-    blocks += _advice(result)
+        blocks.append(Table(header, list(map(_comparison_row, compared)), "llll"))
+    blocks.append(Text(" ".join(_notes(result))))
     if detailed and (curves := {system.name: system.roc for system in systems if system.roc}):
         blocks.append(roc_chart(curves))
     small = len(systems) <= _SCREEN_SYSTEMS and len(result.classes) <= _SCREEN_CLASSES
@@ -35,71 +40,63 @@ def page(result: Scores, detailed: bool) -> Document:
     return Document("Scores", _headline(result), blocks)
 
 
-def _rate(estimate: Estimate | None) -> str:
-    if estimate is None:
-        return ""
-    return f"{percent(estimate.estimate)} ({percent(estimate.low)} to {percent(estimate.high)})"
-
-
-def _area(estimate: Estimate | None, sign: str = "") -> str:
-    if estimate is None:
-        return ""
-    return f"{estimate.estimate:{sign}.3f} ({estimate.low:{sign}.3f} to {estimate.high:{sign}.3f})"
-
-
 def _headline(result: Scores) -> Text:
     deciding = [c for c in result.comparisons if c.decides and c.verdict == result.verdict]
     if not deciding:
         system, cases = result.systems[0], f"{result.n:,} cases"
         if system.error_rate:
-            return Text(f"{system.name} is wrong in {_rate(system.error_rate)} of {cases}.")
-        return Text(f"{system.name} has an ROC area of {_area(system.area)} on {cases}.")
-    matchup = deciding[0]
+            return Text(f"{system.name} is wrong in {with_interval(system.error_rate)} of {cases}.")
+        return Text(
+            f"{system.name} has an ROC area of {with_interval(system.area, _area)} on {cases}."
+        )
+    each = deciding[0]
     relation = {
         Verdict.INCONCLUSIVE: "cannot yet be told from",
         Verdict.EQUIVALENT: "is equivalent to",
-    }.get(matchup.verdict, f"is {matchup.verdict} than")
-    show = "{:.3f}".format if matchup.statistic == AREA else percent
-    figures = " against ".join(map(show, reversed(matchup.values)))
-    text = f"{matchup.candidate} {relation} {matchup.baseline}: {matchup.statistic} {figures}."
-    return Text(text, _TONES.get(matchup.verdict, "good"))
+    }.get(each.verdict, f"is {each.verdict} than")
+    show = _area if each.statistic == AREA else percent
+    figures = " against ".join(map(show, reversed(each.values)))
+    text = f"{each.candidate} {relation} {each.baseline}: {each.statistic} {figures}."
+    return Text(text, _TONES.get(each.verdict, "good"))
 
 
 def _systems_table(result: Scores) -> Table:
+    rows = [
+        [
+            system.name,
+            "" if system.errors is None else f"{system.errors:,}",
+            with_interval(system.error_rate),
+            with_interval(system.area, _area),
+        ]
+        for system in result.systems
+    ]
+    header = [f"{result.n:,} cases", "errors", ERROR_RATE, AREA]
+    return Table(header, rows, "lrll").without_empty_columns()
+
+
+def _comparison_row(each: SystemComparison) -> list[str | Text]:
+    difference = with_interval(each.difference, "{:+.3f}".format)
+    if each.statistic != AREA:
+        difference = with_interval(each.difference.scaled(100), "{:+.3g}".format) + " points"
+    tone = _TONES.get(each.verdict, "good") if each.decides else "muted"
+    return [each.candidate, each.statistic, difference, Text(each.verdict, tone)]
+
+
+def _notes(result: Scores) -> Iterator[str]:
     level = format_setting(result.scoring.confidence)
-    columns = {
-        f"{result.n:,} cases": [system.name for system in result.systems],
-        "errors": ["" if s.errors is None else f"{s.errors:,}" for s in result.systems],
-        f"error rate, at {level}": [_rate(system.error_rate) for system in result.systems],
-        f"ROC area, at {level}": [_area(system.area) for system in result.systems],
-    }
-    header = [name for name, cells in columns.items() if any(cells)]
-    align = "".join("r" if name == "errors" else "l" for name in header)
-    return Table(header, list(zip(*(columns[name] for name in header), strict=True)), align)
-
-
-def _matchup_row(matchup: Matchup) -> list[str | Text]:
-    difference = _area(matchup.difference, "+")
-    if matchup.statistic != AREA:
-        shift = matchup.difference.scaled(100)
-        difference = f"{shift.estimate:+.3g} points ({shift.low:+.3g} to {shift.high:+.3g})"
-    tone = _TONES.get(matchup.verdict, "good") if matchup.decides else "muted"
-    return [matchup.candidate, matchup.statistic, difference, Text(matchup.verdict, tone)]
-
-
-def _advice(result: Scores) -> Iterator[Block]:
-    notes = []
+    yield f"Brackets show where the true figure lies, with {level} confidence."
+    if any(system.area for system in result.systems):
+        yield _AREA_MEANS
     if more := max((c.more_cases or 0 for c in result.comparisons if c.decides), default=0):
-        notes.append(f"About {more:,} more cases should settle it, if the difference seen is real.")
+        yield f"About {more:,} more cases should settle it, if the difference seen is real."
     if needed := max(system.cases_needed or 0 for system in result.systems):
         reach = points(result.scoring.accuracy)
         lack = f"{needed - result.n:,} more than" if needed > result.n else "no more than"
-        notes.append(f"An error rate to ±{reach} takes {needed:,} cases, {lack} there are.")
+        yield f"Knowing an error rate to ±{reach} takes {needed:,} cases, {lack} there are."
     if thresholds := {s.threshold for s in result.systems if s.threshold is not None}:
-        notes.append(f"A score of {thresholds.pop():g} or more counts as '{result.positive}'.")
+        yield f"A score of {thresholds.pop():g} or more counts as '{result.positive}'."
     if any(system.errors is None for system in result.systems):
-        notes.append("Scores that are not from 0 to 1 get an error rate with --threshold.")
-    yield Text(" ".join(notes))
+        yield "Scores that are not from 0 to 1 get an error rate with --threshold."
 
 
 def _errors(system: System, detailed: bool) -> Iterator[Block]:
@@ -108,7 +105,10 @@ def _errors(system: System, detailed: bool) -> Iterator[Block]:
     else:
         yield _commonest_confusions(system.confusion, system.labels)
     if detailed:
-        rows = [[c.label, f"{c.n:,}", _rate(c.recall), _rate(c.precision)] for c in system.classes]
+        rows = [
+            [c.label, f"{c.n:,}", with_interval(c.recall), with_interval(c.precision)]
+            for c in system.classes
+        ]
         yield Table(["class", "cases", "recall", "precision"], rows, "lrll")
 
 

@@ -1,4 +1,4 @@
-"""How often each system is wrong about labelled cases."""
+"""Finds how often each system is wrong about the labelled cases."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -7,28 +7,27 @@ import numpy as np
 
 from harness.commands.score.cases import Cases
 from harness.errors import UsageError
-from harness.stats.classical import classifiers, sample_size
+from harness.model import Decision, FailOn
+from harness.stats.classical import classifiers, proportions, sample_size
 from harness.stats.classical.classifiers import Counts, Flags, RocCurve
-from harness.stats.classical.proportions import (
-    NORMAL_NEEDS,
-    ProportionMethod,
-    normal_applies,
-    proportion_interval,
-)
+from harness.stats.classical.proportions import NORMAL_NEEDS, ProportionMethod, normal_applies
 from harness.stats.estimate import Estimate, Floats
 
-PROBABILITY_THRESHOLD = 0.5
+PROBABILITY_THRESHOLD = (
+    0.5  # Scores from 0 to 1 are probabilities, so this is more likely than not.
+)
 
 
 @dataclass(frozen=True)
 class Scoring:
     """`accuracy` is the half-width, in absolute terms, that an error rate should be known to."""
 
-    confidence: float
-    margin: float
+    confidence: float = Decision.confidence
+    margin: float = Decision.margin
     method: ProportionMethod = "wilson"
     threshold: float | None = None
     accuracy: float = 0.01
+    fail_on: FailOn = field(default=Decision.fail_on, repr=False)
 
 
 @dataclass(frozen=True)
@@ -61,21 +60,16 @@ class System:
 
 
 def score_system(name: str, cases: Cases, scoring: Scoring) -> System:
-    outputs, system = cases.systems[name], System(name)
+    outputs = cases.systems[name]
     if outputs.dtype.kind != "f":
-        predicted = outputs.astype(np.int64)
-        return _with_errors(system, cases.truth, predicted, cases.classes, scoring)
+        return _with_errors(System(name), cases.truth, outputs.astype(int), cases.classes, scoring)
     scores, positive = outputs.astype(float), cases.truth == cases.positive
     threshold = scoring.threshold
     if threshold is None and 0 <= scores.min() <= scores.max() <= 1:
         threshold = PROBABILITY_THRESHOLD
-    system = replace(
-        system,
-        threshold=threshold,
-        area=classifiers.area_interval(positive, scores, scoring.confidence),
-        roc=classifiers.roc_curve(positive, scores),
-        scores=scores,
-    )
+    area = classifiers.area_interval(positive, scores, scoring.confidence)
+    roc = classifiers.roc_curve(positive, scores)
+    system = System(name, threshold, area=area, roc=roc, scores=scores)
     if threshold is None:
         return system
     label, others = cases.classes[cases.positive or 0], np.unique(cases.truth[~positive])
@@ -101,7 +95,7 @@ def _with_errors(
     def share(count: int, of: int) -> Estimate | None:
         usable = scoring.method != "normal" or normal_applies(count, of)
         method = scoring.method if usable else "wilson"
-        return proportion_interval(count, of, level, method=method) if of else None
+        return proportions.proportion_interval(count, of, level, method=method) if of else None
 
     totals = (x.tolist() for x in (confusion.diagonal(), confusion.sum(1), confusion.sum(0)))
     needed = sample_size.for_proportion(errors / n, scoring.accuracy, level)

@@ -1,25 +1,23 @@
-"""Options that `describe` and `plan` share."""
+"""The options that `describe` and `plan` share."""
 
-import argparse
+from functools import partial
 
+from harness.commands.shared.arguments import listed
+from harness.settings import SETTINGS, Setting, choice
+from harness.units import parse_count
 
-def add_figures(group: argparse._ActionsContainer) -> None:
-    group.add_argument("--mean", metavar="VALUE", help="the mean, like 20 or 20ms")
-    group.add_argument("--sd", metavar="VALUE", help="the standard deviation")
+# Packets and trials are counted in far larger numbers than runs are.
+large_count = partial(parse_count, most=10**18)
 
-
-def add_sides(group: argparse._ActionsContainer) -> None:
-    group.add_argument(
-        "--sides", choices=("both", "lower", "upper"), help="which bounds an interval has (both)"
-    )
-
-
-def add_selection(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("choosing samples")
-    group.add_argument(
-        "--only",
-        action="append",
-        metavar="NAME",
-        help="a benchmark or variant, or a pattern with *; may be repeated",
-    )
-    group.add_argument("--metric", metavar="NAME", help="this metric, not the deciding ones")
+FIGURES = {
+    "mean": Setting(str, "the mean, like 20 or 20ms", "VALUE"),
+    "sd": Setting(str, "the standard deviation", "VALUE"),
+}
+LEVEL = {
+    "confidence": SETTINGS["confidence"],
+    "sides": choice(("both", "lower", "upper"), "which bounds an interval has (both)"),
+}
+SELECTION = {
+    "only": Setting(listed, "a benchmark or variant, or a pattern with *", "NAME", many=True),
+    "metric": Setting(str, "this metric, not the deciding ones", "NAME"),
+}

@@ -5,13 +5,13 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from harness.report.charts.distribution import MAX_POINTS, role_of
-from harness.report.charts.model import Axis, Chart, Series
+from harness.report.charts.model import DIAGONAL, Axis, Chart, Series
 from harness.report.document import Table, Text
 from harness.stats.classical.classifiers import Counts, RocCurve
 
 
-def roc_chart(curves: Mapping[str, RocCurve], title: str = "ROC curve") -> Chart:
-    series = [Series("line", [0.0, 1.0], [0.0, 1.0], "muted")]
+def roc_chart(curves: Mapping[str, RocCurve]) -> Chart:
+    series = [DIAGONAL]
     for index, (label, curve) in enumerate(curves.items()):
         x, y = curve.false_positive_rate, curve.true_positive_rate
         # Even steps along the curve keep its corners; even steps in rank would not.
@@ -20,7 +20,7 @@ def roc_chart(curves: Mapping[str, RocCurve], title: str = "ROC curve") -> Chart
             x, y = x[kept], y[kept]
         series.append(Series("line", x.tolist(), y.tolist(), role_of(index), label))
     return Chart(
-        title,
+        "ROC curve",
         "Each point is one threshold. The top left corner is perfect; the diagonal is guessing.",
         Axis("false positive rate", "%", limits=(0, 1)),
         Axis("true positive rate", "%", limits=(0, 1)),

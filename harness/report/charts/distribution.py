@@ -6,28 +6,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harness.report.charts.model import Axis, Chart, Role, Series
-from harness.stats.classical.checks import qq_points
+from harness.stats.classical.checks import evenly_spaced, qq_points
 from harness.stats.estimate import Floats, magnitude
 
-MAX_POINTS = 150
-_MAX_BINS = 40
+MAX_POINTS = 150  # A chart a few hundred pixels wide cannot show more.
+_MAX_BINS = 40  # Narrower bars cannot be told apart on a phone.
 _ROLES: tuple[Role, ...] = ("first", "second", "third", "fourth")
 
 
 def role_of(index: int) -> Role:
-    """The colour of the series at this position."""
+    """Return the colour of the series at this position."""
     return _ROLES[index % len(_ROLES)]
-
-
-def thinned(n: int) -> NDArray[np.int64]:
-    """Evenly spaced positions among n, with the first and the last."""
-    return np.linspace(0, n - 1, min(n, MAX_POINTS)).round().astype(np.int64)
 
 
 def ecdf_chart(samples: Mapping[str, Floats], unit: str) -> Chart:
     series, (limits, note) = [], _bulk(samples)
     for label, values, role in _drawable(samples):
-        kept = thinned(len(values))
+        kept = evenly_spaced(len(values), MAX_POINTS)
         x, y = np.sort(values)[kept].tolist(), ((kept + 1) / len(values)).tolist()
         series.append(Series("step", [x[0], *x], [0.0, *y], role, label))
     return Chart(
@@ -44,18 +39,15 @@ def histogram_chart(samples: Mapping[str, Floats], unit: str) -> Chart:
     limits, note = _bulk(samples)
     if limits:
         samples = {label: values.clip(*limits) for label, values in samples.items()}
-    drawable = list(_drawable(samples))
-    series = []
-    if drawable:
-        scale = magnitude(*samples.values())
-        low = min(values.min() for _, values, _ in drawable) / scale
-        high = max(values.max() for _, values, _ in drawable) / scale
-        if high - low < 1e-12:
-            low, high = low - 0.01, high + 0.01
-        largest = max(len(values) for _, values, _ in drawable)
-        edges = np.linspace(low, high, min(max(round(2 * largest**0.5), 5), _MAX_BINS) + 1)
+    series, scale = [], magnitude(*samples.values())
+    if largest := max(map(len, samples.values()), default=0):
+        ends = [(values.min(), values.max()) for _, values, _ in _drawable(samples)]
+        pooled = np.array(ends) / scale
+        room = 0.01 * (np.ptp(pooled) < 1e-12)  # Equal values still need bins of some width.
+        bins = min(max(round(2 * largest**0.5), 5), _MAX_BINS)
+        edges = np.linspace(pooled.min() - room, pooled.max() + room, bins + 1)
         centres = ((edges[:-1] + edges[1:]) / 2 * scale).tolist()
-        for label, values, role in drawable:
+        for label, values, role in _drawable(samples):
             shares = np.histogram(values / scale, edges)[0] / len(values)
             series.append(Series("bars", centres, shares.tolist(), role, label))
     return Chart(
@@ -103,7 +95,7 @@ def _drawable(samples: Mapping[str, Floats]) -> Iterator[tuple[str, Floats, Role
 
 
 def _bulk(samples: Mapping[str, Floats]) -> tuple[tuple[float, float] | None, str]:
-    """The range to show where a stall would squeeze all else into a line, and a note of it."""
+    """Return a range to show, and a note of it, if a stall would squeeze all else into a line."""
     scale = magnitude(*samples.values())
     ordered = [np.sort(values) / scale for values in samples.values() if len(values)]
     low = float(min((values[len(values) // 15] for values in ordered), default=0))
@@ -119,7 +111,7 @@ def _bulk(samples: Mapping[str, Floats]) -> tuple[tuple[float, float] | None, st
 
 
 def _extremes(values: Floats) -> NDArray[np.int64]:
-    """Positions to draw. Taking every k-th value instead would hide the stalls."""
+    """Choose the positions to draw. Taking every k-th value instead would hide the stalls."""
     positions = np.arange(len(values))
     if len(values) <= MAX_POINTS:
         return positions

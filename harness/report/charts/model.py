@@ -37,6 +37,9 @@ class Series:
     high: Sequence[float] = ()
 
 
+DIAGONAL = Series("line", (0.0, 1.0), (0.0, 1.0), "muted")
+
+
 @dataclass(frozen=True)
 class Guide:
     """A line across the plot at one value of an axis, or a shaded strip up to `until`."""

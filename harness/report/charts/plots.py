@@ -1,4 +1,4 @@
-"""A document's charts as matplotlib figures, and as files for papers and slides."""
+"""Draws a document's charts as matplotlib figures, and saves them for papers and slides."""
 
 import re
 import textwrap
@@ -7,20 +7,23 @@ from collections import Counter
 from collections.abc import Iterator
 from io import BytesIO
 from pathlib import Path
+from typing import Any
 
 import matplotlib
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.container import BarContainer
+from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.figure import Figure
 
 from harness import outputs
-from harness.report.charts.model import Chart, Guide, Role, Series
-from harness.report.charts.scales import Scale, bar_width, scales_of
+from harness.report.charts.marks import AREAS, DOTS, Mark, marks_of
+from harness.report.charts.model import Chart, Role
+from harness.report.charts.scales import Scale, scales_of
 from harness.report.document import Document, placed_charts
 from harness.report.plain import one_line
 
+# These are mostly from Okabe and Ito's palette, which colour-blind readers can tell apart.
 _COLOURS: dict[Role, str] = {
     "first": "#0072b2",
     "second": "#e69f00",
@@ -33,13 +36,13 @@ _COLOURS: dict[Role, str] = {
 }
 _DASHES = {"second": "--", "third": ":", "fourth": "-."}
 _MARKERS = {"second": "s", "third": "^", "fourth": "D", "bad": "D", "good": "s"}
-_INCHES_A_ROW = 0.22
+_INCHES_A_ROW = 0.22  # One line of label text needs this much.
 _TALLEST = 150  # Inches. A taller PNG is more than viewers open.
-_LONGEST_LABEL = 60
+_LONGEST_LABEL = 60  # A longer label would leave no room for the plot.
 
 
 def figures(document: Document) -> Iterator[tuple[str, Figure]]:
-    """Each chart, with a name of its own that suits a file."""
+    """Give each chart, with a name of its own that suits a file."""
     seen: Counter[str] = Counter()
     for section, chart in placed_charts(document.blocks):
         name = "-".join(filter(None, (_slug(section), _slug(chart.title)))) or "chart"
@@ -67,7 +70,7 @@ def _slug(text: str) -> str:
 
 
 def _literal(text: str) -> str:
-    """A label that fits, and that matplotlib does not read as mathematics."""
+    """Shorten a label to fit, and keep matplotlib from reading it as mathematics."""
     text = one_line(text)
     if len(text) > _LONGEST_LABEL:
         text = text[:20] + "…" + text[21 - _LONGEST_LABEL :]
@@ -88,52 +91,27 @@ def _figure(chart: Chart, section: str) -> Figure:
         axis.set_ticks([at for at, _ in scale.ticks], [_literal(text) for _, text in scale.ticks])
     axes.grid(color="#e6e6e6", axis="x" if rows else "both")
     axes.spines[["top", "right"]].set_visible(False)
-    for guide in chart.guides:
-        _draw_guide(axes, guide)
-    drawn = {id(series): _draw(axes, series, x, y) for series in chart.series}
+    drawn = {id(mark.series): _draw(axes, mark, x, y) for mark in marks_of(chart)}
     if legend := chart.legend():
         handles = [drawn[id(series)] for series in legend]
-        beside = (1, 1) if rows else None
         labels = [_literal(series.label) for series in legend]
-        axes.legend(
-            handles,
-            labels,
-            fontsize="small",
-            loc="upper left" if rows else "best",
-            bbox_to_anchor=beside,
-        )
+        beside: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1)} if rows else {}
+        axes.legend(handles, labels, fontsize="small", **beside)
     reading = textwrap.fill(one_line(chart.reading), int(15 * width))
     figure.supxlabel(reading, fontsize="small", color="#555555", parse_math=False)
     return figure
 
 
-def _draw_guide(axes: Axes, guide: Guide) -> None:
-    colour, upright = _COLOURS[guide.role], guide.axis == "x"
-    if guide.until is None:
-        (axes.axvline if upright else axes.axhline)(guide.at, color=colour, linewidth=0.8)
-    else:
-        shade = axes.axvspan if upright else axes.axhspan
-        shade(guide.at, guide.until, color=colour, alpha=0.17, linewidth=0)
-
-
-def _draw(axes: Axes, series: Series, x: Scale, y: Scale) -> Artist | BarContainer:
-    colour, kind = _COLOURS[series.role], series.kind
-    xs, ys = np.asarray(series.x, float), np.asarray(series.y, float)
-    if kind == "band":
-        return axes.fill_between(
-            xs, y.clip(series.low), y.clip(series.high), color=colour, alpha=0.3
-        )
-    if kind == "bars":
-        return axes.bar(xs, ys, bar_width(series), color=colour, edgecolor=colour, alpha=0.4)
-    if kind == "strips":
-        low, high = x.clip(series.low), x.clip(series.high)
-        return axes.barh(ys, high - low, 1, low, color=colour, alpha=0.17)
-    if kind in ("line", "step"):
-        style = "steps-post" if kind == "step" else "default"
-        dashes = _DASHES.get(series.role, "-")
-        return axes.plot(x.clip(xs), y.clip(ys), dashes, color=colour, drawstyle=style)[0]
-    if kind == "intervals":
-        axes.hlines(ys, x.clip(series.low), x.clip(series.high), colour)
-    shown = x.shows(xs) & y.shows(ys)
-    marker, size = _MARKERS.get(series.role, "o"), 5 if kind == "intervals" else 3
-    return axes.plot(xs[shown], ys[shown], marker, color=colour, markersize=size)[0]
+def _draw(axes: Axes, mark: Mark, x: Scale, y: Scale) -> Artist:
+    colour, paths = _COLOURS[mark.role], list(np.dstack([x.clip(mark.x), y.clip(mark.y)]))
+    if mark.kind in AREAS:
+        alpha, edge = (0.17, 0) if mark.kind == "strips" else (0.35, 1)
+        return axes.add_collection(PolyCollection(paths, color=colour, alpha=alpha, linewidth=edge))
+    if mark.kind in DOTS:
+        shown = x.shows(mark.x) & y.shows(mark.y)
+        marker, size = _MARKERS.get(mark.role, "o"), 5 if mark.kind == "intervals" else 3
+        return axes.plot(mark.x[shown], mark.y[shown], marker, color=colour, markersize=size)[0]
+    if mark.kind == "line":
+        return axes.plot(*paths[0].T, _DASHES.get(mark.role, "-"), color=colour)[0]
+    width = 0.8 if mark.kind == "guide" else 1.5
+    return axes.add_collection(LineCollection(paths, color=colour, linewidth=width))

@@ -1,4 +1,4 @@
-"""A chart's ranges and ticks, the same wherever it is drawn."""
+"""Works out a chart's ranges and ticks, which are the same wherever it is drawn."""
 
 import math
 from collections.abc import Sequence
@@ -7,16 +7,17 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from harness.report.charts.model import Axis, Chart, Series
+from harness.report.charts.marks import marks_of
+from harness.report.charts.model import Axis, Chart
 from harness.report.plain import one_line
 from harness.stats.estimate import Floats
 from harness.units import base_unit, format_quantity
 
 LARGEST = 1e300  # Ranges of such values still have a finite width.
-_SMALLEST = 1e-290
-_PADDING = 0.04
+_SMALLEST = 1e-290  # A narrower range would have tick steps that underflow.
+_PADDING = 0.04  # This share of the range keeps the outermost dots clear of the frame.
 _LABEL_ROOM = 40  # Characters that fit side by side under a narrow chart.
-_LONGEST_NAME = 16
+_LONGEST_NAME = 16  # A date with its time of day just fits.
 
 
 @dataclass(frozen=True)
@@ -36,38 +37,19 @@ class Scale:
         return np.asarray(self.clip(values) == np.asarray(values, float))
 
     def share(self, values: ArrayLike) -> Floats:
-        """From 0 at the start to 1 at the end; what lies beyond is moved to the edge."""
+        """Map the start to 0 and the end to 1. What lies beyond is moved to the edge."""
         return (self.clip(values) - self.start) / (self.end - self.start)
 
 
 def scales_of(chart: Chart) -> tuple[Scale, Scale]:
-    xs = [value for series in chart.series for value in _reach_in_x(series)]
-    ys = [value for series in chart.series for value in _reach_in_y(series)]
-    for guide in chart.guides:
-        ends = [guide.at] if guide.until is None else [guide.at, guide.until]
-        (xs if guide.axis == "x" else ys).extend(ends)
+    marks = list(marks_of(chart))
+    xs = [value for mark in marks for value in mark.x.flat]
+    ys = [value for mark in marks for value in mark.y.flat]
     x = _named_columns(chart.x) if chart.x.names else _numeric(chart.x, xs)
     if names := chart.y.names:
         return x, Scale(len(names) - 0.5, -0.5, list(enumerate(map(one_line, names))), "")
     standing = any(series.kind == "bars" for series in chart.series)
     return x, _numeric(chart.y, ys, from_zero=standing)
-
-
-def bar_width(series: Series) -> float:
-    return float(np.diff(np.sort(series.x)).min()) if len(series.x) > 1 else 1.0
-
-
-def _reach_in_x(series: Series) -> Sequence[float]:
-    if series.kind == "bars" and len(series.x):
-        half = bar_width(series) / 2
-        return [min(series.x) - half, max(series.x) + half]
-    return [*series.x] if series.kind == "band" else [*series.x, *series.low, *series.high]
-
-
-def _reach_in_y(series: Series) -> Sequence[float]:
-    if series.kind == "bars":
-        return [0, *series.y]
-    return [*series.y, *series.low, *series.high] if series.kind == "band" else series.y
 
 
 def _named_columns(axis: Axis) -> Scale:
@@ -101,7 +83,7 @@ def _numeric(axis: Axis, values: Sequence[float], *, from_zero: bool = False) ->
 
 
 def _display_unit(unit: str, size: float) -> tuple[float, str]:
-    """What one step of the tick labels stands for, and its name."""
+    """Return what one step of the tick labels stands for, and its name."""
     factor, name = 0.01, ""
     if unit != "%":
         name = format_quantity(size, unit).partition(" ")[2]
@@ -113,7 +95,7 @@ def _display_unit(unit: str, size: float) -> tuple[float, str]:
 
 
 def _ticks(low: float, high: float, least_step: float) -> list[tuple[float, str]]:
-    """The finest round values whose labels fit."""
+    """Choose the finest round values whose labels fit."""
     power = math.floor(math.log10((high - low) / 7))
     for multiple in (1, 2, 5, 10, 20, 50):
         step = max(multiple * 10.0**power, least_step)

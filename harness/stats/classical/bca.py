@@ -11,12 +11,10 @@ from harness.stats.classical.means import critical_value
 from harness.stats.classical.summaries import SUMMARIES, quantile_summary, skewness
 from harness.stats.estimate import Estimate, Floats, Sides, bounded, magnitude, tail_area
 
-_MAX_RESAMPLED = 2000
-
 
 @dataclass(frozen=True, eq=False)
 class Resampled:
-    """A summary, its replicates and its influence values, all divided by `unit`."""
+    """This holds a summary, its replicates and its influence values, all divided by `unit`."""
 
     point: float
     replicates: Floats
@@ -29,7 +27,7 @@ class Resampled:
         return interval.scaled(self.unit)
 
     def bca(self, level: float, sides: Sides = "both", *, widened: bool = True) -> Estimate:
-        """Efron's bias-corrected and accelerated interval.
+        """Give Efron's bias-corrected and accelerated interval.
 
         It takes the sample's spread as known, so it is too narrow in small samples. `widened` puts
         t in the place of z, with the degrees of freedom of the influence values' variance.
@@ -41,6 +39,7 @@ class Resampled:
             df = min(_variance_df(self.influence), n / 7 if self.measures_spread else n)
             reach = critical_value(tail, max(df, 1)) * math.sqrt(n / (n - 1))
         below = (self.replicates < self.point).mean() + (self.replicates == self.point).mean() / 2
+        # The clip keeps the bias finite when every replicate lies on one side.
         bias = float(np.clip(special.ndtri(below), -4, 4))
         acceleration = skewness(self.influence) / (6 * math.sqrt(n))
         shifted = bias + np.array([-reach, reach])
@@ -62,7 +61,7 @@ def resample(
     point, influence = float(chosen.of(scaled)), chosen.influence(scaled)
     if not isinstance(summary, str):
         replicates = _quantile_replicates(np.sort(scaled), summary, rng, count)
-    elif len(values) <= _MAX_RESAMPLED:
+    elif len(values) <= bootstrap.MAX_RESAMPLED:
         replicates = bootstrap.replicates(scaled, chosen.of, rng, count)
     else:
         # In a large sample a summary moves as the mean of its influence values does.
@@ -82,7 +81,7 @@ def _quantile_replicates(ordered: Floats, q: float, rng: np.random.Generator, co
 
 
 def _variance_df(influence: Floats) -> float:
-    """Satterthwaite's: n - 1 for normal values, and fewer the longer their tails."""
+    """Return Satterthwaite's degrees of freedom: n - 1 if normal, and fewer for long tails."""
     squares = (influence / magnitude(influence)) ** 2
     n, variation = len(influence), float(squares.var())
     return min(n - 1, 2 * n * float(squares.mean()) ** 2 / variation) if variation else n - 1

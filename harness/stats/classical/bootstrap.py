@@ -1,4 +1,4 @@
-"""Seeded resampling, and intervals from its replicates."""
+"""The bootstrap, as in Efron and Tibshirani, An Introduction to the Bootstrap."""
 
 import math
 from collections.abc import Callable
@@ -7,10 +7,10 @@ import numpy as np
 
 from harness.stats.estimate import Estimate, Floats, Sides, bounded, tail_area
 
-REPLICATES = 1999
+REPLICATES = 1999  # With the sample itself they make 2,000, so the usual tails are whole ranks.
 SEED = 0  # The same values always give the same report.
-_CHUNK_VALUES = 1_000_000
-_MAX_UNITS = 2000
+_CHUNK_VALUES = 1_000_000  # Resamples are drawn 8 MB at a time, which bounds the memory.
+MAX_RESAMPLED = 2000  # A larger sample is resampled in groups, so that the time stops growing.
 
 
 def replicates(
@@ -19,7 +19,7 @@ def replicates(
     rng: np.random.Generator,
     count: int = REPLICATES,
 ) -> Floats:
-    """The statistic of `count` resamples along the last axis, which `statistic` must reduce.
+    """Return the statistic of each of `count` resamples. `statistic` must reduce the last axis.
 
     Rows of a two-dimensional array are resampled together, as pairs.
     """
@@ -30,24 +30,24 @@ def replicates(
 
 
 def mean_replicates(values: Floats, rng: np.random.Generator, count: int = REPLICATES) -> Floats:
-    """Replicates of the mean, in time that does not grow with `count` times the sample's size.
+    """Return replicates of the mean, quickly even for a large sample.
 
     A large sample is dealt at random into groups, and the groups are resampled. Their means carry
     the same variance and skewness into the overall mean as the single values do.
     """
     n = values.shape[-1]
-    if n > _MAX_UNITS:
+    if n > MAX_RESAMPLED:
         centre = values.mean(axis=-1, keepdims=True)
-        starts = np.arange(_MAX_UNITS) * n // _MAX_UNITS
+        starts = np.arange(MAX_RESAMPLED) * n // MAX_RESAMPLED
         sums = np.add.reduceat((values - centre).take(rng.permutation(n), axis=-1), starts, axis=-1)
-        values = centre + sums * (_MAX_UNITS / n)
+        values = centre + sums * (MAX_RESAMPLED / n)
     return replicates(values, lambda resamples: resamples.mean(axis=-1), rng, count)
 
 
 def percentile_interval(
     point: float, replicated: Floats, level: float, sides: Sides = "both"
 ) -> Estimate:
-    """With 999 replicates at 95%, the 25th and the 975th."""
+    """Cut off the tails by rank: of 999 replicates at 95%, the ends are the 25th and 975th."""
     ordered = np.sort(replicated)
     rank = math.floor((len(ordered) + 1) * tail_area(level, sides) + 1e-9)
     if rank < 1 < len(ordered):  # The replicates cannot reach so high a level.

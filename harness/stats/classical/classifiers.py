@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 from scipy import special
 
 from harness.stats.classical.checks import ranks
-from harness.stats.classical.means import critical_value, moments, t_interval, welch_df
+from harness.stats.classical.means import moments, t_interval, welch_df
+from harness.stats.classical.proportions import score_interval
 from harness.stats.classical.quantiles import difference_of
-from harness.stats.estimate import Estimate, Floats, tail_area
-from harness.stats.roots import boundary
+from harness.stats.estimate import Estimate, Floats
 
 Flags = NDArray[np.bool_]
 Counts = NDArray[np.int64]
@@ -27,7 +27,7 @@ class RocCurve:
 
 
 def confusion_matrix(truth: Counts | Flags, predicted: Counts | Flags, classes: int = 2) -> Counts:
-    """Counts by true class (rows) and predicted class (columns). Classes count from 0."""
+    """Count by true class (rows) and predicted class (columns). Classes count from 0."""
     cells = truth.astype(np.int64) * classes + predicted
     return np.bincount(cells, minlength=classes**2).reshape(classes, classes)
 
@@ -44,12 +44,12 @@ def roc_curve(positive: Flags, scores: Floats) -> RocCurve:
 
 
 def area_interval(positive: Flags, scores: Floats, level: float) -> Estimate:
-    """The area under the ROC curve: the chance that a positive case outscores a negative one."""
+    """Estimate the ROC area, which is the chance that a positive case outscores a negative one."""
     return _area(*_placements(positive, scores), level)
 
 
 def area_difference_interval(positive: Flags, a: Floats, b: Floats, level: float) -> Estimate:
-    """The area of b minus that of a, scored on the same cases (DeLong)."""
+    """Estimate the area of b minus that of a on the same cases, by DeLong's method."""
     placed_a, placed_b = _placements(positive, a), _placements(positive, b)
     if not (_delong(*placed_a)[1] and _delong(*placed_b)[1]):
         return difference_of(_area(*placed_a, level), _area(*placed_b, level))
@@ -61,7 +61,7 @@ def area_difference_interval(positive: Flags, a: Floats, b: Floats, level: float
 
 
 def _placements(positive: Flags, scores: Floats) -> tuple[Floats, Floats]:
-    """For each positive and each negative case, the share of the other kind that it ranks right."""
+    """Give each case the share of the other kind's cases that it is ranked rightly against."""
     overall = ranks(scores)
     of_positives = (overall[positive] - ranks(scores[positive])) / (~positive).sum()
     of_negatives = 1 - (overall[~positive] - ranks(scores[~positive])) / positive.sum()
@@ -69,7 +69,7 @@ def _placements(positive: Flags, scores: Floats) -> tuple[Floats, Floats]:
 
 
 def _delong(of_positives: Floats, of_negatives: Floats) -> tuple[float, float, float]:
-    """The area, its standard error and the degrees of freedom."""
+    """Return the area, its standard error and the degrees of freedom."""
     first, second = moments(of_positives), moments(of_negatives)
     error = math.hypot(first.standard_error, second.standard_error)
     return first.mean, error, welch_df(first, second)
@@ -80,17 +80,17 @@ def _area(of_positives: Floats, of_negatives: Floats, level: float) -> Estimate:
     if not (error and df):
         return _area_without_spread(area, len(of_positives), len(of_negatives), level)
     logit = t_interval(float(special.logit(area)), error / (area * (1 - area)), df, level)
-    low, high = special.expit([logit.low, logit.high])
-    return Estimate(area, float(low), float(high), level, "DeLong, on logits")
+    low, high = special.expit([logit.low, logit.high]).tolist()
+    return Estimate(area, low, high, level, "DeLong, on logits")
 
 
 def _area_without_spread(area: float, positives: int, negatives: int, level: float) -> Estimate:
-    """Newcombe's score interval, since a perfect split of a few cases proves no perfection."""
-    z, others = critical_value(tail_area(level)), (positives + negatives) / 2 - 1
+    """Use Newcombe's score interval, since a perfect split of a few cases proves little."""
+    others = (positives + negatives) / 2 - 1
 
-    def accepts(supposed: float) -> bool:
+    def score(supposed: float) -> tuple[float, float]:
         shared = (1 - supposed) / (2 - supposed) + supposed / (1 + supposed)
         variance = supposed * (1 - supposed) * (1 + others * shared) / (positives * negatives)
-        return (area - supposed) ** 2 <= z**2 * variance
+        return area - supposed, variance
 
-    return Estimate(area, boundary(accepts, area, 0), boundary(accepts, area, 1), level, "score")
+    return score_interval(score, area, level, least=0.0)

@@ -1,4 +1,7 @@
-"""Intervals and tests for means, their differences and their ratios."""
+"""Normal-theory intervals and tests: Student's, Welch's and Fieller's, and chi-square for an sd.
+
+They are written out here because `compare` needs them, and `scipy.stats` is slow to import.
+"""
 
 import math
 from dataclasses import dataclass
@@ -11,7 +14,7 @@ from harness.stats.estimate import Estimate, Floats, Sides, bounded, magnitude, 
 
 @dataclass(frozen=True)
 class Moments:
-    """All that a t interval needs from a sample. `sd` has the divisor n - 1."""
+    """This is all that a t interval needs from a sample. `sd` has the divisor n - 1."""
 
     n: int
     mean: float
@@ -41,14 +44,14 @@ def moments(values: Floats) -> Moments:
 
 
 def critical_value(tail: float, df: float = math.inf) -> float:
-    """The t value that leaves `tail` above it; the z value by default."""
+    """Return the t value that has the share `tail` above it. Without `df`, it is the z value."""
     if df <= 0:
         return math.inf
     return -float(special.ndtri(tail) if math.isinf(df) else special.stdtrit(df, tail))
 
 
 def anytime_level(n: int, alpha: float) -> float:
-    """The level at which t intervals on 2, 3, ... values all hold, but for a chance of `alpha`.
+    """Return the level at which t intervals on 2, 3, ... values all hold, with chance 1 - `alpha`.
 
     This is the Gaussian mixture martingale of Wang and Ramdas, "Anytime-valid t-tests and
     confidence sequences for Gaussian means with unknown variance" (2023), with a prior worth one
@@ -62,7 +65,7 @@ def anytime_level(n: int, alpha: float) -> float:
 def t_interval(
     centre: float, standard_error: float, df: float, level: float, sides: Sides = "both"
 ) -> Estimate:
-    """With infinite `df`, the z interval."""
+    """Give Student's interval, which is the z interval if `df` is infinite."""
     half = critical_value(tail_area(level, sides), df) * standard_error if df > 0 else math.inf
     method = "z" if math.isinf(df) else "t"
     if not math.isfinite(centre):
@@ -77,10 +80,17 @@ def mean_interval(
     return t_interval(sample.mean, sample.standard_error, df, level, sides)
 
 
+def sd_interval(sample: Moments, level: float, sides: Sides = "both") -> Estimate:
+    """Give the chi-square interval. It needs normal values, however many there are."""
+    tail, df = tail_area(level, sides), sample.n - 1
+    low, high = (sample.sd * math.sqrt(df / special.chdtri(df, p)) for p in (tail, 1 - tail))
+    return bounded(sample.sd, low, high, level, "chi-square", sides)
+
+
 def t_test(
     difference: float, standard_error: float, df: float, level: float, sides: Sides = "both"
 ) -> TTest:
-    """A test against zero. A lone lower bound asks whether the difference is above zero."""
+    """Test a difference against zero. With only a lower bound, test whether it is above zero."""
     interval = t_interval(difference, standard_error, df, level, sides)
     if df <= 0 or not math.isfinite(difference):
         return TTest(None, 0, None, interval)
@@ -96,7 +106,7 @@ def t_test(
 def one_sample_t(
     sample: Moments, level: float, sides: Sides = "both", *, against: float = 0.0
 ) -> TTest:
-    """On paired differences, the paired t-test."""
+    """Test a mean against a value. On the differences of pairs, this is the paired t-test."""
     return t_test(sample.mean - against, sample.standard_error, sample.n - 1, level, sides)
 
 
@@ -110,7 +120,7 @@ def welch_df(a: Moments, b: Moments) -> float:
 
 
 def welch_t(a: Moments, b: Moments, level: float, sides: Sides = "both") -> TTest:
-    """Welch's test of b - a."""
+    """Test b - a by Welch's method, which lets the two variances differ."""
     error = math.hypot(a.standard_error, b.standard_error)
     return t_test(b.mean - a.mean, error, welch_df(a, b), level, sides)
 
@@ -118,7 +128,7 @@ def welch_t(a: Moments, b: Moments, level: float, sides: Sides = "both") -> TTes
 def ratio_interval(
     a: Moments, b: Moments, df: float, level: float, *, correlation: float = 0.0
 ) -> Estimate:
-    """Fieller's interval for b.mean / a.mean, both above zero.
+    """Give Fieller's interval for b.mean / a.mean. Both means must be above zero.
 
     It holds every ratio r for which a t-test finds b - r * a to be zero, so it excludes 1 exactly
     when the t-test of the difference is significant.
@@ -137,7 +147,7 @@ def ratio_interval(
 
 
 def correlation(a: Floats, b: Floats) -> float:
-    """Pearson's correlation; zero where either side is constant."""
+    """Return Pearson's correlation, or zero if either side is constant."""
     if a.min() == a.max() or b.min() == b.max():
         return 0.0
     return float(np.corrcoef(a / magnitude(a), b / magnitude(b))[0, 1])

@@ -15,8 +15,8 @@ from harness.stats.estimate import Estimate, Sides, bounded, tail_area
 from harness.stats.roots import boundary
 
 ProportionMethod = Literal["wilson", "exact", "normal"]
-NORMAL_NEEDS = 10  # of each outcome
-_LOG_RATIO_REACH = 60.0
+NORMAL_NEEDS = 10  # The textbook rule asks for this many of each outcome.
+_LOG_RATIO_REACH = 60.0  # No counts below 10^18 put the logarithm of a ratio's bound this far out.
 
 # For a supposed difference or ratio: how far the data are from it, and that distance's variance.
 _Score = Callable[[float], tuple[float, float]]
@@ -44,32 +44,32 @@ def proportion_interval(
 
 
 def difference_interval(k_a: int, n_a: int, k_b: int, n_b: int, level: float) -> Estimate:
-    """b - a, for independent samples (Miettinen and Nurminen)."""
-    return _differences(
+    """Estimate b - a for independent samples, by Miettinen and Nurminen's method."""
+    return score_interval(
         lambda shift: _unpaired_score(k_a, n_a, k_b, n_b, shift, 1.0), k_b / n_b - k_a / n_a, level
     )
 
 
 def ratio_interval(k_a: int, n_a: int, k_b: int, n_b: int, level: float) -> Estimate:
-    """b / a, for independent samples. With no event on either side, 1 between 0 and infinity."""
+    """Estimate b / a for independent samples. With no events at all, it is 1 and unbounded."""
     return _ratios(
         lambda ratio: _unpaired_score(k_a, n_a, k_b, n_b, 0.0, ratio), k_a / n_a, k_b / n_b, level
     )
 
 
 def paired_difference_interval(only_a: int, only_b: int, n: int, level: float) -> Estimate:
-    """b - a over the same n cases, from those in which just one side had the event (Tango)."""
+    """Estimate b - a over the same n cases, from those where the sides differ (Tango)."""
 
     def score(shift: float) -> tuple[float, float]:
         linear = (2 * n - only_b + only_a) * shift - only_a - only_b
         share_a = _larger_root(2 * n, linear, -only_a * shift * (1 - shift))
         return only_b - only_a - n * shift, n * (2 * share_a + shift * (1 - shift))
 
-    return _differences(score, (only_b - only_a) / n, level)
+    return score_interval(score, (only_b - only_a) / n, level)
 
 
 def paired_ratio_interval(both: int, only_a: int, only_b: int, level: float) -> Estimate:
-    """b / a over the same cases (Tang, Tang and Chan). Cases with no event do not matter."""
+    """Estimate b / a over the same cases (Tang, Tang and Chan). Only events matter."""
     k_a, k_b, either = both + only_a, both + only_b, both + only_a + only_b
 
     def score(ratio: float) -> tuple[float, float]:
@@ -81,9 +81,7 @@ def paired_ratio_interval(both: int, only_a: int, only_b: int, level: float) -> 
 
 
 def mcnemar_p(only_a: int, only_b: int) -> float:
-    """The exact two-sided test that both sides have the event equally often."""
-    if only_a == only_b:
-        return 1.0
+    """Test exactly, and two-sided, whether both sides have the event equally often."""
     fewer, more = sorted((only_a, only_b))
     return min(1.0, 2 * float(special.betainc(more, fewer + 1, 0.5)))
 
@@ -118,8 +116,9 @@ def _accepts(score: _Score, level: float) -> Callable[[float], bool]:
     return accepts
 
 
-def _differences(score: _Score, estimate: float, level: float) -> Estimate:
-    low, high = (boundary(_accepts(score, level), estimate, end) for end in (-1.0, 1.0))
+def score_interval(score: _Score, estimate: float, level: float, least: float = -1.0) -> Estimate:
+    """Find all the values, from `least` to 1, that the score test does not reject."""
+    low, high = (boundary(_accepts(score, level), estimate, end) for end in (least, 1.0))
     return Estimate(estimate, low, high, level, "score")
 
 

@@ -1,6 +1,10 @@
-"""How large a sample must be. Every size is a total, rounded up."""
+"""How large a sample must be. Every size is a total, rounded up.
+
+The sizes for an accuracy follow Jain, The Art of Computer Systems Performance Analysis, chapter 13.
+"""
 
 import math
+from bisect import bisect_left
 from collections.abc import Callable
 
 from scipy import special
@@ -28,7 +32,7 @@ def for_change(
     paired: bool,
     z: bool = False,
 ) -> int:
-    """The pairs, or the values a side, for a t-test to detect a change with this power.
+    """Return the pairs, or the values a side, that give a t-test this power to detect a change.
 
     `spread` is the standard deviation (of the differences, if paired) over the change.
     """
@@ -36,7 +40,7 @@ def for_change(
 
     def enough(n: int) -> bool:
         shift, df = math.sqrt(n / groups) / max(spread, 1e-3), groups * (n - 1)
-        if z or df > 1e7:
+        if z or df > 1e7:  # By then t is z to seven digits.
             return shift >= critical_value(tail) + critical_value(1 - power)
         # Far in its tail, where the power is all but 1, SciPy's noncentral t gives NaN.
         return not special.nctdtr(df, shift, critical_value(tail, df)) > 1 - power
@@ -45,7 +49,7 @@ def for_change(
 
 
 def for_proportion(rate: float, half_width: float, level: float, sides: Sides = "both") -> int:
-    """By the normal formula; where that expects under ten events, by Wilson's far bound."""
+    """Use the normal formula or, if that expects under ten events, Wilson's farther bound."""
     rate = min(rate, 1 - rate)
     size = for_mean(math.sqrt(rate * (1 - rate)) / half_width, level, sides, z=True)
     if size * rate >= NORMAL_NEEDS:
@@ -55,7 +59,7 @@ def for_proportion(rate: float, half_width: float, level: float, sides: Sides = 
 
 
 def for_intervals_apart(a: float, b: float, level: float, sides: Sides = "both") -> int:
-    """The trials a side at which the normal intervals of two rates stop overlapping."""
+    """Return the trials a side at which the normal intervals of two rates stop overlapping."""
     spread = (math.sqrt(a * (1 - a)) + math.sqrt(b * (1 - b))) / abs(b - a)
     return for_mean(spread, level, sides, z=True)
 
@@ -63,7 +67,7 @@ def for_intervals_apart(a: float, b: float, level: float, sides: Sides = "both")
 def for_two_proportions(
     a: float, b: float, level: float, power: float, sides: Sides = "both"
 ) -> int:
-    """The trials a side for a test to tell two rates apart with this power."""
+    """Return the trials a side for a test to tell two rates apart with this power."""
     pooled = (a + b) / 2
     if_equal = critical_value(tail_area(level, sides)) * math.sqrt(2 * pooled * (1 - pooled))
     if_apart = critical_value(1 - power) * math.sqrt(a * (1 - a) + b * (1 - b))
@@ -71,18 +75,12 @@ def for_two_proportions(
 
 
 def for_quantile(q: float, level: float, sides: Sides = "both") -> int:
-    """The smallest sample whose order statistics bound the quantile."""
+    """Return the size of the smallest sample whose order statistics bound the quantile."""
     if sides == "both":
         return values_needed_for_quantile(q, level)
     return _smallest(lambda n: (q if sides == "upper" else 1 - q) ** n <= 1 - level)
 
 
 def _smallest(enough: Callable[[int], bool]) -> int:
-    """At least 2, since one value has no spread."""
-    too_few, size = 1, 2
-    while size < LARGEST and not enough(size):
-        too_few, size = size, min(2 * size, LARGEST)
-    while size - too_few > 1:
-        middle = (too_few + size) // 2
-        too_few, size = (too_few, middle) if enough(middle) else (middle, size)
-    return size
+    """Search from 2, since one value has no spread. `LARGEST` means that no size is enough."""
+    return bisect_left(range(LARGEST), True, lo=2, key=enough)

@@ -14,7 +14,7 @@ import numpy as np
 from harness.stats.classical.means import moments
 from harness.stats.estimate import Floats, magnitude
 
-OUTLIER_FENCE = 3.0  # interquartile ranges beyond a quartile: Tukey's "far out"
+OUTLIER_FENCE = 3.0  # Tukey calls a value this many interquartile ranges beyond a quartile far out.
 _TINY = 1e-150  # Smaller values have reciprocals whose squares overflow.
 
 
@@ -28,6 +28,8 @@ def _are_shares(values: Floats) -> bool:
 
 @dataclass(frozen=True)
 class Summary:
+    """`of` computes the summary, and `applies` says whether it has a meaning for the values."""
+
     of: Callable[[Floats], Floats]
     influence: Callable[[Floats], Floats]
     applies: Callable[[Floats], bool] = lambda _: True
@@ -106,7 +108,7 @@ def _index(of: Callable[[Floats], Floats], influence: Callable[[Floats], Floats]
 def quantile_summary(q: float) -> Summary:
     return Summary(
         lambda x: np.asarray(np.quantile(x, q, axis=-1)),
-        lambda x: _centred((x > np.quantile(x, q)).astype(float)),  # up to a factor
+        lambda x: _centred((x > np.quantile(x, q)).astype(float)),  # A factor does not matter.
     )
 
 
@@ -129,7 +131,7 @@ SUMMARIES = {
 
 
 def summarise(values: Floats) -> dict[str, float | None]:
-    """Every summary, or None where it has no meaning, as a geometric mean of zeros."""
+    """Return every summary. One with no meaning, such as a geometric mean of zeros, is None."""
     unit, sample = magnitude(values), moments(values)
     # Equal values are exactly 1 in their own unit, so rounding gives them no spread.
     unit = unit if sample.sd else abs(sample.mean) or 1.0

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy import signal, stats
 
 import harness
-from harness.commands.describe.request import METHODS
+from harness.commands.describe.options import METHODS
 
 NORMAL = stats.norm.ppf((np.random.default_rng(1).permutation(50) + 0.5) / 50, 100, 3)
 SKEWED = np.exp((NORMAL - 100) / 3)
@@ -43,9 +43,13 @@ def test_normal_values_lead_with_the_mean():
 def test_skewed_values_lead_with_the_median_and_mark_what_fails(cli):
     outcome = cli("describe", write("x.txt", SKEWED))
     assert outcome.out.startswith("The median of 50 values")
-    assert "logarithms look normal" in outcome.text
-    assert "unreliable t" in outcome.text
-    assert "unreliable chi-square" in outcome.text
+    assert "trail off to the high side" in outcome.text
+    assert re.search(r"^mean .* unreliable$", outcome.out, re.MULTILINE)
+    assert re.search(r"^standard deviation .* unreliable$", outcome.out, re.MULTILINE)
+    assert not re.search("chi-square|order statistics|QQ|normal", outcome.text)
+    detailed = cli("describe", "x.txt", "-v").text
+    assert "unreliable t" in detailed
+    assert "unreliable chi-square" in detailed
     assert one(SKEWED).preferred["geometric_mean"].reliable
 
 
@@ -106,7 +110,23 @@ def test_any_summary_can_lead_with_a_bootstrap_interval(name):
 
 def test_a_one_sided_bound_on_a_quantile(cli):
     outcome = cli("describe", write("x.txt", range(1, 101)), "--quantile", 0.9, "--sides", "upper")
-    assert "The p90 of 100 values is 90.1 (at most 96 at 95%)." in outcome.out
+    assert "The p90 of 100 values is 90.1 (at most 96, 95% confidence)." in outcome.out
+
+
+@pytest.mark.parametrize(
+    ("spellings", "described", "compared"),
+    [
+        (["geometric", "geomean", "Geometric-Mean"], "geometric_mean", "geometric"),
+        (["p90", "90%", "0.9", 0.9], "p90", "p90"),
+    ],
+)
+def test_describe_and_compare_take_the_same_spellings(spellings, described, compared):
+    for name in spellings:
+        assert one(NORMAL, statistic=name).lead.statistic == described
+        (comparison,) = harness.compare(NORMAL, NORMAL[::-1] + 1, statistic=name).comparisons
+        assert comparison.statistic == compared
+    with pytest.raises(harness.UsageError, match="'gini' is no statistic here"):
+        harness.compare(NORMAL, NORMAL + 1, statistic="gini")
 
 
 def test_too_few_replicates_for_the_level_are_marked():

@@ -5,7 +5,6 @@ import pytest
 from scipy import stats
 
 from harness.stats.classical import quantiles
-from harness.stats.classical.median import median_interval
 from harness.stats.estimate import Estimate
 
 
@@ -35,7 +34,7 @@ def test_the_stated_size_is_the_first_with_both_bounds(q, level):
 @pytest.mark.parametrize("level", [0.6, 0.9, 0.95, 0.99])
 def test_a_small_samples_median_interval_is_the_shortest_that_holds(level):
     for n in range(8, 71):
-        interval = median_interval(np.arange(1.0, n + 1), level)
+        interval = quantiles.median_interval(np.arange(1.0, n + 1), level)
         below, width = stats.binom.cdf(np.arange(n), n, 0.5), int(interval.high - interval.low)
         assert below[int(interval.high) - 1] - below[int(interval.low) - 1] >= level
         assert max(below[width - 1 :] - below[: n - width + 1]) < level

@@ -5,8 +5,7 @@ import pytest
 from scipy import stats
 
 from harness.stats.classical import prediction, rescaling, summaries
-from harness.stats.classical.means import mean_interval, moments
-from harness.stats.classical.spread import sd_interval
+from harness.stats.classical.means import mean_interval, moments, sd_interval
 
 X = np.random.default_rng(1).lognormal(3, 0.7, 101)
 

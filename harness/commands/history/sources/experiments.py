@@ -1,4 +1,4 @@
-"""A history from stored experiments. Each is boiled down once, and then comes from a cache."""
+"""Reads a history from stored experiments. Each is summarised once, and then kept in a cache."""
 
 import hashlib
 import os
@@ -14,19 +14,21 @@ from pydantic import TypeAdapter, ValidationError
 import harness
 from harness import store
 from harness.commands.history.dates import label_of, parse_date
-from harness.commands.history.nights import Key, Night, Record
-from harness.commands.history.sources.files import is_wanted
+from harness.commands.history.nights import Key, Night, NightLog, is_wanted
 from harness.commands.history.sources.workers import read_each
 from harness.errors import UsageError
 from harness.files import BISECTION_FILE, EXPERIMENT_FILE, RUNS_FILE, cache_folder, replace_file
-from harness.model import Caveat, Design, Experiment, Metric
+from harness.model import Caveat, Design, Metric
 from harness.names import distinct, some
 from harness.tracks import Subject, Track, tracks_of, values_of
 
 
 @dataclass(frozen=True)
 class _Digest:
-    """`figures` holds benchmark, variant, an index into `metrics`, the value and the ratio."""
+    """This is what a history needs of one experiment, and `stamp` tells whether it is up to date.
+
+    Each of `figures` has a benchmark, a variant, an index into `metrics`, a value and a ratio.
+    """
 
     stamp: str
     name: str
@@ -44,9 +46,9 @@ class _Digest:
 _CACHE = TypeAdapter(dict[str, _Digest])
 
 
-def read(folders: Sequence[Path], metrics: Sequence[str]) -> dict[str, Record]:
-    """One record for each name of an experiment. The damaged ones are under no name."""
-    folders = [folder for folder in folders if not _is_bisection_step(folder)]
+def read_experiments(folders: Sequence[Path], metrics: Sequence[str]) -> dict[str, NightLog]:
+    """Return the nights by the experiment's name. Notes on damaged ones are under no name."""
+    folders = [f for f in folders if not (f.absolute().parent / BISECTION_FILE).is_file()]
     digests, damaged = _digests(folders, metrics) if folders else ({}, [])
     digests = {f: digest for f, digest in digests.items() if not _is_recording(f, digest.name)}
     if not digests and not damaged:
@@ -57,7 +59,7 @@ def read(folders: Sequence[Path], metrics: Sequence[str]) -> dict[str, Record]:
     times = {folder: parse_date(digest.started) for folder, digest in digests.items()}
     labels = {folder: label_of(time) if time else folder.name for folder, time in times.items()}
     ordered = sorted(digests, key=lambda folder: (labels[folder], folder))
-    records = {"": Record([], damaged)}
+    logs = {"": NightLog([], damaged)}
     for name in sorted({digest.name for digest in digests.values()}):
         own = [folder for folder in ordered if digests[folder].name == name]
         # `--git v1 --git $SHA` names the variants anew each night.
@@ -70,12 +72,8 @@ def read(folders: Sequence[Path], metrics: Sequence[str]) -> dict[str, Record]:
         ]
         failed = [folder for folder in reversed(own) if digests[folder].failures]
         caveat = Caveat("failed-runs", f"failed runs are left out of {some(failed, 3)}")
-        records[name or "experiment"] = Record(nights, [caveat] * bool(failed))
-    return records
-
-
-def _is_bisection_step(folder: Path) -> bool:
-    return (folder.absolute().parent / BISECTION_FILE).is_file()
+        logs[name or "experiment"] = NightLog(nights, [caveat] * bool(failed))
+    return logs
 
 
 def _is_recording(folder: Path, name: str) -> bool:
@@ -114,9 +112,8 @@ def _digests(
         for folder, place in places.items()
         if (digest := cached.get(place)) and digest.stamp == _stamp(folder)
     }
-    fresh, damaged = read_each(
-        partial(_digest, metrics=metrics), [folder for folder in folders if folder not in known]
-    )
+    unknown = [folder for folder in folders if folder not in known]
+    fresh, damaged = read_each(partial(_digest, metrics=metrics), unknown)
     known |= fresh
     if fresh:
         with suppress(OSError, ValueError):  # The cache only saves time.
@@ -136,7 +133,7 @@ def _stamp(folder: Path) -> str:
 def _digest(folder: Path, metrics: Sequence[str]) -> _Digest:
     stamp = _stamp(folder)
     experiment, runs = store.load(folder)
-    design = experiment.design
+    design, baseline = experiment.design, experiment.design.variants[0]
     if not (tracks := tracks_of(design, runs)):
         raise UsageError(f"{folder} holds no run that succeeded")
     wanted = {s: t for s, t in tracks.items() if is_wanted(s.metric, s.decides, metrics)}
@@ -148,7 +145,7 @@ def _digest(folder: Path, metrics: Sequence[str]) -> _Digest:
             variant,
             kinds.index(margined[subject]),
             median(values_of(track)),
-            _ratio(by_variant.get(design.variants[0], {}), track, design.paired),
+            _ratio(by_variant.get(baseline, {}), track, design.paired),
         )
         for subject, by_variant in wanted.items()
         for variant, track in by_variant.items()
@@ -161,8 +158,8 @@ def _digest(folder: Path, metrics: Sequence[str]) -> _Digest:
         design.variants,
         dict(experiment.commits),
         experiment.commit,
-        _pin(experiment),
-        _host(experiment),
+        experiment.commits.get(baseline) or experiment.programs.get(baseline, ""),
+        str(experiment.host.get("cpu", "")) or None,  # A CI runner has a new name every night.
         sum(run.status != "ok" for run in runs),
         kinds,
         figures,
@@ -181,13 +178,3 @@ def _ratio(baseline: Track, candidate: Track, paired: bool) -> float | None:
     if paired:
         return median(new / old for old, new in pairs)
     return median(values_of(candidate)) / median(values_of(baseline))
-
-
-def _pin(experiment: Experiment) -> str:
-    baseline = experiment.design.variants[0]
-    return experiment.commits.get(baseline) or experiment.programs.get(baseline, "")
-
-
-def _host(experiment: Experiment) -> str | None:
-    """The processor, since a CI runner has a new name every night."""
-    return str(experiment.host.get("cpu", "")) or None

@@ -1,7 +1,7 @@
-"""A history from other tools' files, one for each night."""
+"""Reads a history from other tools' files, with one file for each night."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
@@ -9,13 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from harness.commands.history import dates
-from harness.commands.history.nights import Key, Night, Record
+from harness.commands.history.nights import Key, Night, NightLog, ReadOptions, is_wanted
 from harness.commands.history.sources.workers import read_each
 from harness.errors import UsageError
-from harness.model import Caveat, Metric
+from harness.model import Caveat
 from harness.names import distinct, some
 from harness.readers import detect
-from harness.readers.options import TableOptions
 from harness.stats.change_points.shifts import median
 
 _DATE_IN_NAME = re.compile(
@@ -26,32 +25,25 @@ _DAY_IN_NAME = re.compile(r"(?<!\d)\d\d?[-.]\d\d?[-.](?:19|20)\d\d(?!\d)")
 _HASH_IN_NAME = re.compile(r"(?<![^\W_])(?=\d*[a-f])[0-9a-f]{7,40}(?![^\W_])")
 
 
-def is_wanted(metric: Metric, decides: bool, wanted: Sequence[str]) -> bool:
-    return metric.name in wanted if wanted else decides
-
-
-def read(
-    paths: Sequence[Path],
-    options: TableOptions,
-    metrics: Sequence[str],
-    order: dates.DateOrder | None,
-    *,
-    is_ordered: bool,
-) -> Record:
+def read_files(paths: Sequence[Path], how: ReadOptions, *, is_ordered: bool) -> NightLog:
     """With `is_ordered`, the paths' own order stands where nothing else gives one."""
-    found, caveats = read_each(partial(_read_one, options=options, metrics=metrics), paths)
+    found, caveats = read_each(partial(_read_one, how=how), paths)
     names = [path.name for path in found]
     if len({path.parent for path in found}) > 1:
         names = [f"{path.parent.name}/{path.name}" for path in found]
     stamps = [when for _, when, _ in found.values()]
-    times = _dates_in(names, order) or (stamps if all(stamps) else None) or _numbers_in(names)
+    times = (
+        _dates_in(names, how.date_order) or (stamps if all(stamps) else None) or _numbers_in(names)
+    )
     if times is None and not is_ordered and len(names) > 1:
         raise UsageError(
             f"cannot tell the order of {some(names, 3)}: put a date such as 2024-01-31 or a number "
             "in each name, or list the files in order on the command line"
         )
     nights = [
-        replace(night, label=label, values=_within(subject, night.values))
+        replace(
+            night.rekeyed(partial(Key.within, group=subject)) if subject else night, label=label
+        )
         for label, subject, (night, _, _) in zip(
             distinct(names), _subjects(names), found.values(), strict=True
         )
@@ -59,19 +51,17 @@ def read(
     if times:
         nights = [nights[i] for i in sorted(range(len(nights)), key=lambda i: (times[i], names[i]))]
     left_out = {caveat.code: caveat for _, _, own in found.values() for caveat in own}
-    return Record(nights, [*caveats, *left_out.values()])
+    return NightLog(nights, [*caveats, *left_out.values()])
 
 
-def _read_one(
-    path: Path, options: TableOptions, metrics: Sequence[str]
-) -> tuple[Night, datetime | None, Sequence[Caveat]]:
-    source = detect.read(path, options)
+def _read_one(path: Path, how: ReadOptions) -> tuple[Night, datetime | None, Sequence[Caveat]]:
+    source = detect.read(path, how.table)
     values = {
         Key.of(s.benchmark, "" if s.variant == str(path) else s.variant, s.metric): (
             s.summary.mean if s.summary else median(s.values)
         )
         for s in source.samples
-        if s.n and is_wanted(s.metric, s.decides, metrics)
+        if s.n and is_wanted(s.metric, s.decides, how.metric)
     }
     in_name = _HASH_IN_NAME.search(path.name)
     night = Night("", values, source.commit or (in_name[0] if in_name else None))
@@ -79,7 +69,7 @@ def _read_one(
 
 
 def _subjects(names: Sequence[str]) -> list[str]:
-    """Where a night has several files, such as parse-DATE and build-DATE, what each is about."""
+    """Say what each file is about, if a night has several, such as parse-DATE and build-DATE."""
     stamp = re.compile(f"{_DATE_IN_NAME.pattern}|{_DAY_IN_NAME.pattern}")
     if not all(map(stamp.search, names)):
         stamp = re.compile(r"\d+(?=\D*$)")
@@ -88,10 +78,6 @@ def _subjects(names: Sequence[str]) -> list[str]:
     days = {found[0] for name in plain if (found := stamp.search(name))}
     is_several = len(days) > 1 and len(set(subjects)) > 1 and 3 * len(days) <= 2 * len(names)
     return subjects if is_several and 2 * len(set(subjects)) <= len(names) else [""] * len(names)
-
-
-def _within(subject: str, values: Mapping[Key, float]) -> Mapping[Key, float]:
-    return {key.within(subject): value for key, value in values.items()} if subject else values
 
 
 def _dates_in(names: Sequence[str], order: dates.DateOrder | None) -> list[Any] | None:
@@ -107,9 +93,8 @@ def _figures(name: str) -> list[int]:
 
 
 def _numbers_in(names: Sequence[str]) -> list[Any] | None:
-    """Such as night-9 and night-10, where the names differ in nothing but numbers and hashes."""
+    """Order names like night-9 and night-10, which differ in nothing but numbers and hashes."""
     patterns = {re.sub(r"\d+", "0", _HASH_IN_NAME.sub("0", name)) for name in names}
     numbers = [tuple(_figures(name)) for name in names]
-    return (
-        numbers if len(patterns) == 1 and all(numbers) and len(set(numbers)) == len(names) else None
-    )
+    is_numbered = len(patterns) == 1 and all(numbers) and len(set(numbers)) == len(names)
+    return numbers if is_numbered else None

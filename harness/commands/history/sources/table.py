@@ -1,57 +1,43 @@
-"""A history from one table: wide, long, or with a column for each date."""
+"""Reads a history from a table with a column for each benchmark, or each date, or for names."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from statistics import median
 
 import numpy as np
 
 from harness.commands.history import dates
-from harness.commands.history.nights import Key, Night, Record
-from harness.commands.history.sources.table_roles import Columns, assign
+from harness.commands.history.nights import Key, Night, NightLog, ReadOptions
+from harness.commands.history.sources.table_roles import HistoryColumns, assign
 from harness.direction import directed, label_direction
 from harness.errors import UsageError
 from harness.model import Caveat
 from harness.names import look_alikes, some
-from harness.readers.options import Column
 from harness.readers.source import on_lines
 from harness.readers.table import headings
 from harness.readers.table.parser import Table
 from harness.readers.table.values import Figures, read_figures
 
 
-@dataclass(frozen=True)
-class Timing:
-    """What a user can say about where a table's nights are named."""
-
-    date: Column | None = None
-    commit: Column | None = None
-    order: dates.DateOrder | None = None
-
-
-def read(table: Table, timing: Timing, baseline: str) -> Record:
+def read_nights(table: Table, how: ReadOptions) -> NightLog:
     table = _upright(table)
-    columns = assign(table, timing.date, timing.commit)
+    columns = assign(table, how.date_column, how.commit_column)
     roles, blank = columns.roles, [""] * len(table.lines)
     benchmarks = list(map("/".join, zip(*map(table.texts, roles.benchmarks), strict=True))) or blank
-    variants = blank if roles.variant is None else table.texts(roles.variant)
-    metrics = blank if roles.metric is None else table.texts(roles.metric)
-    commits = blank if columns.commit is None else table.texts(columns.commit)
-    hosts = blank if columns.host is None else table.texts(columns.host)
+    variants, metrics, commits, hosts = (
+        blank if index is None else table.texts(index)
+        for index in (roles.variant, roles.metric, columns.commit, columns.host)
+    )
     series = list(zip(benchmarks, variants, metrics, strict=True))
-    rows_of = _rows_by_night(table, columns, timing.order, commits, series)
+    rows_of = _rows_by_night(table, columns, how.date_order, commits, series)
     night_of = {row: night for night, rows in enumerate(rows_of.values()) for row in rows}
     found: list[dict[Key, list[float]]] = [defaultdict(list) for _ in rows_of]
     figures = read_figures(table, roles)
-    names = [figure.name.casefold() for figure in figures]
+    is_wide = len(roles.values) > 1
+    are_variants = how.baseline_name.casefold() in (figure.name.casefold() for figure in figures)
     has_values = np.zeros((len(roles.values), len(blank)), dtype=bool)
     for figure in figures:
-        keys = {
-            (benchmark, variant): _key(
-                benchmark, variant, figure, len(roles.values) > 1, baseline.casefold() in names
-            )
-            for benchmark, variant, _ in set(series)
-        }
+        keys = {names[:2]: _key(*names[:2], figure, is_wide, are_variants) for names in set(series)}
         present, values = ~np.isnan(figure.values), figure.values.tolist()
         has_values[roles.values.index(figure.index)] |= present
         for row in np.flatnonzero(present).tolist():
@@ -72,7 +58,7 @@ def read(table: Table, timing: Timing, baseline: str) -> Record:
     for twins in look_alikes(benchmarks) + look_alikes(variants):
         message = f"{table.source}: {some(twins)} look alike, but are followed as separate series"
         caveats.append(Caveat("similar-names", message))
-    return Record(nights, caveats)
+    return NightLog(nights, caveats)
 
 
 def _key(benchmark: str, variant: str, figure: Figures, is_wide: bool, are_variants: bool) -> Key:
@@ -88,27 +74,23 @@ def _key(benchmark: str, variant: str, figure: Figures, is_wide: bool, are_varia
 
 
 def _upright(table: Table) -> Table:
-    """A table with dates across the top, turned so that they run down."""
+    """Turn a table with dates across the top, so that they run down."""
     dated = [i for i, name in enumerate(table.header) if dates.looks_like_date(name)]
     if len(dated) < 3 or dated != list(range(1, len(table.header))):
         return table
-    rows = zip(*table.columns[1:], strict=True)
-    return replace(
-        table,
-        header=("date", *table.texts(0)),
-        columns=(list(table.header[1:]), *map(list, rows)),
-        lines=[table.lines[0] - 1] * len(dated),
-    )
+    columns = (list(table.header[1:]), *map(list, zip(*table.columns[1:], strict=True)))
+    lines = [table.lines[0] - 1] * len(dated)
+    return replace(table, header=("date", *table.texts(0)), columns=columns, lines=lines)
 
 
 def _rows_by_night(
     table: Table,
-    columns: Columns,
+    columns: HistoryColumns,
     order: dates.DateOrder | None,
     commits: list[str],
     series: list[tuple[str, str, str]],
 ) -> dict[str, list[int]]:
-    """By label, in time order. Without dates, the order is that of the rows."""
+    """Group the rows by night's label, in time order. Without dates, the rows give the order."""
     rows = list(range(len(commits)))
     if columns.when is not None:
         times, labels = _times(table, columns.when, order)
@@ -140,7 +122,7 @@ def _rows_by_night(
 def _times(
     table: Table, index: int, order: dates.DateOrder | None
 ) -> tuple[list[float], list[str]]:
-    """For each row, a number to sort by and the night's label."""
+    """Return, for each row, a number to sort by and the night's label."""
     texts = table.texts(index)
     if table.is_numeric(index) and not any(map(dates.looks_like_date, texts[:5])):
         numbers = replace(table, options=replace(table.options, unit=None)).numbers(index)[0]

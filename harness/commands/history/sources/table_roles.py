@@ -1,6 +1,10 @@
-"""What each column of a history table is for."""
+"""Works out what each column of a history table is for.
+
+The table reader says what a column looks like. This adds the columns of dates, commits and hosts.
+"""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from harness.commands.history.dates import looks_like_date
@@ -22,7 +26,7 @@ _HASH = re.compile(r"[0-9a-f]{7,64}")
 
 
 @dataclass(frozen=True)
-class Columns:
+class HistoryColumns:
     """`when` holds dates or a counter. The rest is as the table reader has it."""
 
     when: int | None
@@ -31,7 +35,7 @@ class Columns:
     roles: Roles
 
 
-def assign(table: Table, date: Column | None, commit: Column | None) -> Columns:
+def assign(table: Table, date: Column | None, commit: Column | None) -> HistoryColumns:
     options = table.options
     roles = Roles(
         list(dict.fromkeys(map(table.column, listed(options.value)))),
@@ -55,40 +59,39 @@ def assign(table: Table, date: Column | None, commit: Column | None) -> Columns:
     _take_labels(table, roles, looks, times)
     roles.values = roles.values or _values(table, roles, looks)
     host = _named(table, [i for i in free if i not in roles.benchmarks], _HOST)
-    return Columns(when_at, commit_at, host, roles)
+    return HistoryColumns(when_at, commit_at, host, roles)
 
 
 def _named(table: Table, free: list[int], pattern: re.Pattern[str]) -> int | None:
     return next((i for i in free if pattern.fullmatch(headings.plain(table.header[i]))), None)
 
 
-def _mostly(table: Table, index: int, test: re.Pattern[str] | None = None) -> bool:
-    """Whether the column holds dates, or what `test` matches. One bad cell is reported later."""
+def _mostly(table: Table, index: int, test: Callable[[str], object]) -> bool:
+    """Do most cells pass the test? A bad cell must not hide a column, and is reported later."""
     cells = spread(table.columns[index])
-    return 2 * sum(bool(test.fullmatch(c) if test else looks_like_date(c)) for c in cells) > len(
-        cells
-    )
+    return 2 * len(list(filter(test, cells))) > len(cells)
+
+
+def _first(*indexes: int | None) -> int | None:
+    return next((index for index in indexes if index is not None), None)
 
 
 def _find_when(table: Table, free: list[int]) -> int | None:
-    dated = [i for i in free if _mostly(table, i) and _named(table, [i], _RELEASE) is None]
+    dated = [i for i in free if _mostly(table, i, looks_like_date)]
+    dated = [i for i in dated if _named(table, [i], _RELEASE) is None]
     whole = [i for i in free if all(map(str.isdecimal, table.columns[i]))]
     counted = [i for i in whole[:1] if i == 0 and counts_up(table.columns[0])]
     # A column `time` holds Unix time, not a measurement, if it is whole and that large.
     stamps = [i for i in whole if table.header[i].casefold() == "time" and len(free) > 1]
     stamps = [i for i in stamps if all(re.fullmatch(r"1\d{9}", c) for c in table.columns[i])]
     choices = (_named(table, dated, _DATE), *dated, _named(table, free, _DATE), *stamps)
-    return next(
-        (i for i in (*choices, _named(table, whole, _COUNTER), *counted) if i is not None), None
-    )
+    return _first(*choices, _named(table, whole, _COUNTER), *counted)
 
 
 def _find_commit(table: Table, free: list[int], is_undated: bool) -> int | None:
-    hashes = [i for i in free if _mostly(table, i, _HASH) and not table.is_numeric(i)]
+    hashes = [i for i in free if _mostly(table, i, _HASH.fullmatch) and not table.is_numeric(i)]
     release = _named(table, free, _RELEASE) if is_undated else None
-    return next(
-        (i for i in (_named(table, free, _COMMIT), *hashes, release) if i is not None), None
-    )
+    return _first(_named(table, free, _COMMIT), *hashes, release)
 
 
 def _take_labels(table: Table, roles: Roles, looks: dict[int, str], times: list[int]) -> None:

@@ -1,4 +1,4 @@
-"""Reading many nights, on several cores when there is enough to read."""
+"""Reads many nights, on several cores when there is enough to read."""
 
 import multiprocessing
 import os
@@ -14,14 +14,14 @@ from harness.model import Caveat
 
 T = TypeVar("T")
 
-_WORTH_SHARING = 200
-_MOST_WORKERS = 8
+_WORTH_SHARING = 200  # Fewer nights are read sooner than workers start.
+_MOST_WORKERS = 8  # A shared server should not lose all of its cores to a report.
 
 
 def read_each(
     read: Callable[[Path], T], paths: Sequence[Path]
 ) -> tuple[dict[Path, T], list[Caveat]]:
-    """What was read, by path, and a caveat for each night that is damaged."""
+    """Return what was read, by path, and a caveat for each night that is damaged."""
     attempt = partial(_attempt, read)
     # Any other way to start workers would run the caller's script again.
     if len(paths) >= _WORTH_SHARING and sys.platform == "linux":

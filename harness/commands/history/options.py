@@ -1,0 +1,21 @@
+"""The options of `history` that take a value. They are keywords of its Python call too."""
+
+from harness.commands.shared.arguments import listed
+from harness.commands.shared.sample_options import SELECTION, large_count
+from harness.settings import SETTINGS, Setting, choice
+
+ALARMS = {
+    "margin": SETTINGS["margin"],
+    "confidence": SETTINGS["confidence"],
+    "recent": Setting(
+        lambda text: None if text == "all" else large_count(text, least=1),
+        "raise what was confirmed in the last N nights (7), or in all",
+        "N",
+    ),
+}
+SOURCES = {
+    "only": SELECTION["only"],
+    "metric": SELECTION["metric"]._replace(read=listed, many=True),
+    "baseline": Setting(str, "in tables and files, follow the ratio to this variant", "NAME"),
+    "date_order": choice(("dmy", "mdy", "ymd"), "how to read dates like 01/02/24"),
+}

@@ -1,0 +1,21 @@
+"""Makes a table from columns that are already in memory, such as a data frame or JSON records."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from harness.errors import UsageError
+from harness.readers.options import TableOptions
+from harness.readers.table.parser import Table
+
+
+def table_of(named: Mapping[Any, Iterable[Any]], source: str, options: TableOptions) -> Table:
+    """The cells become text, so that they are read by the same rules as those of a file."""
+    columns = {
+        str(name): ["" if cell is None else str(cell).strip() for cell in cells]
+        for name, cells in named.items()
+    }
+    lengths = {name: len(cells) for name, cells in columns.items()}
+    if len(set(lengths.values())) != 1 or not all(lengths.values()):
+        raise UsageError(f"every column must have the same cases, but the lengths are {lengths}")
+    lines = range(1, max(lengths.values()) + 1)
+    return Table(source, tuple(columns), True, tuple(columns.values()), lines, (), ",", options)
