@@ -31,7 +31,7 @@ def add_settings(
         each = table[key]
         more: dict[str, Any] = {"action": "append"} if each.many else {}
         more |= {"nargs": "?", "const": "*"} if key == "allow_missing" else {}
-        flags = sorted([*each.flags, "--" + key.replace("_", "-")], key=lambda f: f[1] == "-")
+        flags = sorted(["--" + key.replace("_", "-"), *each.flags], key=lambda f: f[1] == "-")
         group.add_argument(
             *flags, dest=key, metavar=each.metavar, choices=each.choices, help=each.help, **more
         )

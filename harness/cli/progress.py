@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from harness.measure.recording import Watcher
+from harness.report.phrases import plural
 from harness.report.plain import one_line
-from harness.report.verdict.words import metric_name, plural, span
+from harness.report.verdict.words import metric_name, span
 from harness.stopping.experiment import ExperimentState
 from harness.stopping.progress import Progress, progress_of
 from harness.units import format_duration

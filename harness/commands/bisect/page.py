@@ -7,7 +7,8 @@ from pathlib import Path
 from harness.commands.bisect.search import Bisection, Step
 from harness.model import Verdict
 from harness.report.document import Block, Code, Document, Table, Text, Tone
-from harness.report.verdict.words import few_runs, plural, signed, span
+from harness.report.phrases import plural
+from harness.report.verdict.words import few_runs, signed, span
 
 _TONES: dict[str, Tone] = {"good": "good", "bad": "bad", "skipped": "unsure"}
 _MOST_SUSPECTS = 20  # About one screen of commits.

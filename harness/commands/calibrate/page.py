@@ -35,7 +35,7 @@ def page(found: Calibration, folder: Path, detailed: bool) -> Document:
 
 
 def _headline(found: Calibration) -> Text:
-    limits = f"within {format_duration(found.budget or 0)} and {found.max_replications} runs a side"
+    limits = f"in {format_duration(found.budget or 0)} and {found.max_replications} runs a side"
     if (supported := found.supported_margin) is None:
         widest = format_setting(max(MARGINS[-1], found.margin))
         return Text(f"This machine cannot detect even a slowdown of {widest} {limits}.", "bad")

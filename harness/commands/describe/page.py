@@ -23,7 +23,7 @@ _SHOWN = {
     "proportion": "",
     "mean": " (average)",
     "median": " (middle value)",
-    "sd": "",
+    "sd": " (spread)",
     "p95": " (95% are lower)",
     NEXT: "",
 }
@@ -69,7 +69,7 @@ def _headline(sample: Description, level: str) -> str:
     elif sample.n == 1:
         opening = f"The only value is {value}"
     if lead.needs:
-        return f"{opening}; its {level} interval takes {lead.needs:,} values."
+        return f"{opening}; its {level} interval needs {lead.needs:,} values."
     doubt = "" if lead.reliable else ", unreliable"
     return f"{opening} ({span(sample, lead)}, {level} confidence{doubt})."
 
@@ -105,7 +105,7 @@ def _row(sample: Description, interval: Interval, technical: bool) -> list[str |
         return [*cells, Text(f"({span(sample, interval)})", "muted"), mark]
     if interval.needs:
         reached = f"only {percent(interval.level)}: " * (statistic == NEXT)
-        method = f"{reached}takes {interval.needs:,} values"
+        method = f"{reached}needs {interval.needs:,} values"
     elif interval.method == "chi-square":
         # No check of a small sample rules out the long tails that this method cannot bear.
         method = f"{method}, if normal" if technical else "if a bell curve"
@@ -138,6 +138,6 @@ def _cells(sample: Description) -> list[str | Text]:
     return [
         name_of(lead.statistic),
         figure(sample, lead.statistic, lead.estimate),
-        Text(f"takes {lead.needs:,} values", "muted") if lead.needs else interval,
+        Text(f"needs {lead.needs:,} values", "muted") if lead.needs else interval,
         "" if sample.cov is None else percent(sample.cov, 2),
     ]

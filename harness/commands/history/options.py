@@ -1,14 +1,15 @@
 """The options of `history` that take a value. They are keywords of its Python call too."""
 
 from harness.commands.shared.arguments import listed
-from harness.commands.shared.sample_options import SELECTION, large_count
+from harness.commands.shared.sample_options import SELECTION
 from harness.settings import SETTINGS, Setting, choice
+from harness.units import parse_count
 
 ALARMS = {
     "margin": SETTINGS["margin"],
     "confidence": SETTINGS["confidence"],
     "recent": Setting(
-        lambda text: None if text == "all" else large_count(text, least=1),
+        lambda text: None if text == "all" else parse_count(text, least=1),
         "raise what was confirmed in the last N nights (7), or in all",
         "N",
     ),

@@ -30,8 +30,8 @@ def page(suite: Suite, accept_command: str | None, detailed: bool) -> Document:
     blocks += [Text(caveat.message, "unsure") for caveat in shown]
     blocks += _more(len(suite.caveats) - len(shown), "notes")
     ranked = sorted(suite.series, key=_urgency)
-    if changes := list(_changes(suite, detailed)):
-        blocks.append(Section("Changes", changes))
+    if changes := [pair for status in words.TONES for pair in suite.having(status)]:
+        blocks.append(Section("Changes", list(_changes(changes, len(ranked) > 1, detailed))))
     blocks.append(Section("Trends", list(_trends(ranked, detailed))))
     if detailed:
         blocks += map(chart, ranked[:_MOST_CHARTS])
@@ -80,17 +80,14 @@ def _explained(series: Trend, point: ChangePoint, confidence: float) -> Iterator
         yield Text(text)
 
 
-def _changes(suite: Suite, detailed: bool) -> Iterator[Block]:
-    found = [pair for status in words.TONES for pair in suite.having(status)]
-    if not found:
-        return
-    shown = found if detailed else found[:_MOST_ROWS]
-    if len(suite.series) == 1:
+def _changes(found: list[tuple[Trend, ChangePoint]], named: bool, full: bool) -> Iterator[Block]:
+    shown = found if full else found[:_MOST_ROWS]
+    if not named:
         shown = sorted(shown, key=lambda pair: pair[1].index)
     header = ["series", "night", "change", "likely range", "status", "commits"]
     rows: list[list[str | Text]] = [
         [
-            series.name * (len(suite.series) > 1),
+            series.name * named,
             words.short(point.night),
             words.size(series, point) + " creep" * (point.kind == "creep"),
             words.interval(point),
@@ -101,9 +98,8 @@ def _changes(suite: Suite, detailed: bool) -> Iterator[Block]:
     ]
     yield Table(header, rows, "llrrll").without_empty_columns()
     yield from _more(len(found) - len(shown), "changes")
-    statuses = {point.status for _, point in shown}
     for status, meaning in words.MEANINGS.items():
-        if status in statuses:
+        if any(point.status == status for _, point in shown):
             yield Text(f"{status}: {meaning}.", "muted")
     for note in dict.fromkeys(f"{s.name}: {p.note}" for s, p in shown if p.note):
         yield Text(f"accepted, {note}", "muted")

@@ -133,9 +133,8 @@ class _Classes:
 
 def _truth_index(table: Table) -> int:
     names = [plain(name) for name in table.header]
-    for name in _TRUTH_NAMES:
-        if name in names:
-            return names.index(name)
+    if found := [names.index(name) for name in _TRUTH_NAMES if name in names]:
+        return found[0]
     listed = some(table.header, 20)
     raise UsageError(f"{table.source}: name the column of true labels with --truth: {listed}")
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
 from harness.commands.score.comparison import AREA, ERROR_RATE, Scores, SystemComparison
 from harness.commands.score.scoring import System
 from harness.model import Verdict
@@ -11,6 +13,7 @@ from harness.report.phrases import percent, points, with_interval
 from harness.units import format_setting
 
 _TONES: dict[Verdict, Tone] = {Verdict.WORSE: "bad", Verdict.INCONCLUSIVE: "unsure"}
+_RELATIONS = {Verdict.INCONCLUSIVE: "cannot yet be told from", Verdict.EQUIVALENT: "is the same as"}
 _MATRIX_CLASSES = 10  # A wider confusion matrix does not fit a terminal.
 _LISTED_CONFUSIONS = 20  # These are listed in its place, and fit a screen.
 # Up to these counts, the confusion matrices fit on one screen with the rest of the report.
@@ -50,10 +53,7 @@ def _headline(result: Scores) -> Text:
             f"{system.name} has an ROC area of {with_interval(system.area, _area)} on {cases}."
         )
     each = deciding[0]
-    relation = {
-        Verdict.INCONCLUSIVE: "cannot yet be told from",
-        Verdict.EQUIVALENT: "is equivalent to",
-    }.get(each.verdict, f"is {each.verdict} than")
+    relation = _RELATIONS.get(each.verdict, f"is {each.verdict} than")
     show = _area if each.statistic == AREA else percent
     figures = " against ".join(map(show, reversed(each.values)))
     text = f"{each.candidate} {relation} {each.baseline}: {each.statistic} {figures}."
@@ -113,12 +113,7 @@ def _errors(system: System, detailed: bool) -> Iterator[Block]:
 
 
 def _commonest_confusions(counts: Sequence[Sequence[int]], labels: Sequence[str]) -> Table:
-    cells = [
-        (count, labels[true], labels[predicted])
-        for true, row in enumerate(counts)
-        for predicted, count in enumerate(row)
-        if count and true != predicted
-    ]
-    commonest = sorted(cells, key=lambda cell: -cell[0])[:_LISTED_CONFUSIONS]
-    rows = [[true, predicted, f"{count:,}"] for count, true, predicted in commonest]
+    mistakes = np.array(counts) * (1 - np.eye(len(labels), dtype=int))
+    commonest = sorted(np.argwhere(mistakes).tolist(), key=lambda at: -counts[at[0]][at[1]])
+    rows = [[labels[a], labels[b], f"{counts[a][b]:,}"] for a, b in commonest[:_LISTED_CONFUSIONS]]
     return Table(["true", "most often mistaken for", "cases"], rows, "llr")

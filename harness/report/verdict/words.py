@@ -8,6 +8,7 @@ from functools import partial
 from harness.model import BUILT_IN_METRICS, Dependence, Metric, Verdict, loss_sign
 from harness.names import some
 from harness.report.document import Text, Tone
+from harness.report.phrases import plural, with_interval
 from harness.stats.classical.quantiles import quantile
 from harness.stats.estimate import Estimate
 from harness.units import SECONDS, format_percent, format_quantity, format_setting, quantile_of
@@ -206,8 +207,7 @@ def span(change: Estimate, margin: float = 0.0) -> str:
 
 
 def share(found: Estimate) -> str:
-    middle, low, high = map(format_percent, (found.estimate, found.low, found.high))
-    return f"{middle} ({low} to {high})"
+    return with_interval(found, format_percent)
 
 
 def count(each: Comparison) -> str:
@@ -228,10 +228,6 @@ def metric_name(metric: Metric) -> str:
 
 def statistic_name(each: Comparison) -> str:
     return _STATISTICS.get(each.statistic, each.statistic)
-
-
-def plural(n: int, noun: str) -> str:
-    return f"{n:,} {noun}{'' if n == 1 else 's'}"
 
 
 def _adjective(metric: Metric, *, rise: bool) -> str:

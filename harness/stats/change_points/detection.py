@@ -1,7 +1,44 @@
-"""The steps and the slow creep in a series.
+"""Finds the steps and the slow creep in a series.
 
-PELT proposes more steps than there are. Tests that allow for long-tailed noise remove the
-weakest until all that remain are significant. Flights of steps then become ramps.
+Model
+-----
+The values y[0], ..., y[n-1], which are usually logarithms of times, are
+
+    y[i] = m[k(i)] + sum over ramps r of h[r] * clip((i - a[r]) / (b[r] - a[r]), 0, 1) + e[i]
+
+The cuts part the series into pieces, and m[k(i)] is the level of the piece that holds i. A ramp
+rises by h from the index a to the index b. The noise e has a median of zero and one shape
+throughout. It need not be normal: timings have long tails, and often two humps.
+
+Method
+------
+1. Propose cuts. On the running median z of the values, in units of the noise, PELT [1] minimises
+
+       sum over pieces of sum (z[i] - mean of the piece)^2  +  penalty * number of cuts
+
+   The penalty is low, so that it proposes more cuts than there are steps (see partition.py).
+2. Prune. Each cut is tested on its two neighbouring pieces (see shifts.py), and the weakest is
+   removed until every p-value is at most
+
+       (1 - level) / 4 / (number of places where a step could lie)
+
+   This is Bonferroni's correction. The 4 stands for two directions and two tests.
+3. Replace flights of steps with ramps, where those fit better (see ramps.py).
+4. Allow for drift. If the residuals have a lag-1 correlation r that chance cannot explain, they are
+   taken as an AR(1) process. Every variance is then multiplied by the "inflation"
+   (1 + r) / (1 - r), and steps 2 to 4 are repeated.
+
+Where it approximates
+---------------------
+Step 1 is exact, but steps 2 and 3 are greedy. The p-values do not allow exactly for the cuts having
+been chosen from the same data. So the constants that cite no theory were chosen by simulation on
+recorded noise, and tests/bench/history.py measures the error rates that they give.
+
+[1] R. Killick, P. Fearnhead and I. A. Eckley, "Optimal detection of changepoints with a linear
+    computational cost", Journal of the American Statistical Association 107 (2012), 1590-1598.
+
+The step detection of airspeed velocity (asv/step_detect.py) fits a like model without ramps. It
+picks the number of steps by an information criterion, whereas an alarm needs a p-value for each.
 """
 
 import math
@@ -18,20 +55,20 @@ from harness.stats.change_points import shifts
 from harness.stats.change_points.partition import best_cuts
 from harness.stats.change_points.ramps import Ramp, find_ramps
 from harness.stats.change_points.shifts import SHORTEST, median, spread
-from harness.stats.classical.checks import lag_one, ranks
+from harness.stats.classical.checks import lag_one, ranks, variance_inflation
 from harness.stats.classical.means import t_interval
 from harness.stats.estimate import Estimate, Floats
 
 Kind = Literal["step", "creep"]
 
-_PROPOSAL_PENALTY = 10
-_MOST_PLACES = 1000
-_MOST_CORRELATION = 0.8
-_NEARBY = 100
-_SEAM = 10
-_LOCAL_REACH = 7
-_MOST_LOOKS = 100
-_YOUTH = 20
+_PROPOSAL_PENALTY = 10  # In noise variances. A missed cut is lost, but a spare one is pruned.
+_MOST_PLACES = 1000  # Neighbouring places test nearly the same thing, so more add few false steps.
+_MOST_CORRELATION = 0.8  # This inflates variances 9 times. More would hide even plain steps.
+_NEARBY = 100  # A short piece borrows noise from this many points on either side.
+_SEAM = 10  # A ramp's ends are uncertain by about this many points.
+_LOCAL_REACH = 7  # The median of 15 points ignores a week of stalls, and still follows a slope.
+_MOST_LOOKS = 100  # This caps the factor that a p-value pays for being tested again every night.
+_YOUTH = 20  # With fewer points before it, not even a huge step can get a small p from ranks.
 
 
 @dataclass(frozen=True)
@@ -72,10 +109,10 @@ def segment(values: Floats, level: float = 0.95) -> Segmentation:
     creep, inflation = np.zeros(n), 1.0
     # Drift shows in the residuals only as the steps that it caused are taken away.
     while cuts or ramps:
-        tamed, variance = _tame(values, _levels(values - creep, cuts) + creep)
-        ramps, cuts = find_ramps(tamed, cuts, variance * inflation)
+        pulled_in, variance = _winsorise(values, _levels(values - creep, cuts) + creep)
+        ramps, cuts = find_ramps(pulled_in, cuts, variance * inflation)
         ramps = [ramp for ramp in ramps if _ramp_p(values, ramp, inflation) <= threshold]
-        creep = sum((r.height * r.shape(np.arange(n, dtype=float)) for r in ramps), np.zeros(n))
+        creep = sum((r.height * r.shape(n) for r in ramps), np.zeros(n))
         cuts = _prune(values - creep, cuts, threshold, inflation)
         fitted = _levels(values - creep, cuts) + creep
         found = _inflation(values - fitted)
@@ -84,7 +121,7 @@ def segment(values: Floats, level: float = 0.95) -> Segmentation:
             break
         inflation = found
     fitted = _levels(values - creep, cuts) + creep
-    steps = _describe_steps(values - creep, cuts, fitted, level, inflation)
+    steps = _describe_steps(values - creep, cuts, fitted, level, inflation) if cuts else []
     steps = [step for step in steps if not any(_is_seam(step, ramp) for ramp in ramps)]
     creeps = [_describe_ramp(values, ramp, fitted, level, inflation) for ramp in ramps]
     ordered = sorted([*steps, *creeps], key=lambda shift: shift.index)
@@ -106,6 +143,7 @@ def _propose(values: Floats) -> list[int]:
     smooth = _running_median(values, SHORTEST - 1)
     if not (extent := float(np.ptp(smooth))):
         return []
+    # Differences are blind to steps, and have twice the noise's variance.
     scale = max(spread(np.diff(values)) / math.sqrt(2), 1e-5 * extent)
     return best_cuts((smooth - median(smooth)) / scale, _PROPOSAL_PENALTY, SHORTEST)
 
@@ -120,7 +158,7 @@ def _step_p(values: Floats, noise: Floats, edges: tuple[int, ...], inflation: fl
 
 
 def _local_noise(values: Floats) -> Floats:
-    """Residuals that depend on no choice of steps."""
+    """Return residuals that do not depend on where the steps were put."""
     return values - _running_median(values, _LOCAL_REACH)
 
 
@@ -156,33 +194,30 @@ def _levels(values: Floats, cuts: list[int]) -> Floats:
     return np.repeat([median(values[a:b]) for a, b in pairwise(edges)], np.diff(edges))
 
 
-def _tame(values: Floats, fitted: Floats) -> tuple[Floats, float]:
-    """The values with outliers pulled in, and the variance of their noise."""
+def _winsorise(values: Floats, fitted: Floats) -> tuple[Floats, float]:
+    """Pull outliers in to 2.5 deviations, and return the values and their noise's variance."""
     limit = 2.5 * spread(values - fitted)
     local = _running_median(values, _LOCAL_REACH)  # Follows a slope that steps only approximate.
-    tamed = np.clip(values, np.minimum(fitted, local) - limit, np.maximum(fitted, local) + limit)
-    return tamed, max(float((tamed - fitted).var()), (1e-6 * float(np.ptp(fitted))) ** 2)
+    pulled_in = np.clip(
+        values, np.minimum(fitted, local) - limit, np.maximum(fitted, local) + limit
+    )
+    return pulled_in, max(float((pulled_in - fitted).var()), (1e-6 * float(np.ptp(fitted))) ** 2)
 
 
 def _inflation(residuals: Floats) -> float:
-    """The long-run variance of an AR(1) process, from a correlation that chance cannot explain."""
+    """Return the inflation, if the correlation is over 2.5 standard errors, and otherwise 1."""
     correlation = lag_one(ranks(residuals))
-    if correlation < 2.5 / math.sqrt(len(residuals)):
-        return 1.0
-    correlation = min(correlation, _MOST_CORRELATION)
-    return (1 + correlation) / (1 - correlation)
+    is_real = correlation >= 2.5 / math.sqrt(len(residuals))
+    return variance_inflation(min(correlation, _MOST_CORRELATION)) if is_real else 1.0
 
 
 def _ramp_p(values: Floats, ramp: Ramp, inflation: float) -> float:
-    shape = ramp.shape(np.arange(ramp.first, ramp.stop, dtype=float))
-    return shifts.rank_p(values[ramp.first : ramp.stop], shape, inflation)
+    return shifts.rank_p(values[ramp.piece], ramp.shape(len(values))[ramp.piece], inflation)
 
 
 def _describe_steps(
     values: Floats, cuts: list[int], fitted: Floats, level: float, inflation: float
 ) -> list[Shift]:
-    if not cuts:
-        return []
     noise, edges, steps = _local_noise(values), [0, *cuts, len(values)], []
     for first, cut, stop in zip(edges, cuts, edges[2:], strict=False):
         earliest, latest = shifts.place_interval(values[first:stop], cut - first, level)
@@ -198,9 +233,8 @@ def _describe_steps(
 def _describe_ramp(
     values: Floats, ramp: Ramp, fitted: Floats, level: float, inflation: float
 ) -> Shift:
-    piece = slice(ramp.first, ramp.stop)
-    shape = ramp.shape(np.arange(ramp.first, ramp.stop, dtype=float))
-    variance = _tame(values[piece], fitted[piece])[1] * inflation
+    shape = ramp.shape(len(values))[ramp.piece]
+    variance = _winsorise(values[ramp.piece], fitted[ramp.piece])[1] * inflation
     # The height, given both ends, has about half the variance that it has when they are fitted.
     error = math.sqrt(2 * variance / (len(shape) * float(shape.var())))
     size = t_interval(ramp.height, error, len(shape) - 4, level)
@@ -209,14 +243,14 @@ def _describe_ramp(
 
 
 def _is_seam(step: Shift, ramp: Ramp) -> bool:
-    """Whether a step on or beside a ramp is no more than the ramp's own lack of fit."""
+    """Is a step on or beside a ramp no more than the ramp's own lack of fit?"""
     touches = ramp.start - _SEAM <= step.index <= ramp.end + _SEAM
     share = min(_SEAM / (ramp.end - ramp.start), 0.1)
     return touches and abs(step.size.estimate) <= share * abs(ramp.height)
 
 
 def _join_creeps(ordered: list[Shift]) -> tuple[Shift, ...]:
-    """A curve takes several ramps to fit, and is one creep to the reader."""
+    """Join neighbouring ramps, since a curve takes several to fit but is one creep to a reader."""
     joined: list[Shift] = []
     for shift in ordered:
         last = joined[-1] if joined else None

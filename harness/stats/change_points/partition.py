@@ -1,8 +1,15 @@
-"""The division of a series into level pieces with the least squared error plus a penalty a cut.
+"""Divides a series into level pieces, with the least squared error plus a penalty for each cut.
 
 This is PELT: Killick, Fearnhead and Eckley, "Optimal detection of changepoints with a linear
-computational cost", JASA 107 (2012). It is exact. The recursion takes a block of ends at a time,
-since NumPy is slow on one.
+computational cost", JASA 107 (2012). The least cost F(t) of the first t values is
+
+    F(t) = min over starts s < t of  F(s) + C(s, t) + penalty
+
+where C(s, t) is the squared error of the values from s up to t about their mean. A start with
+F(s) + C(s, t) > F(t) can never be the best one again, and dropping it makes the search quick while
+it stays exact. The values' own squares add the same to every division, so the code leaves them
+out, and C becomes -(sum of the piece)^2 / length. It works on a block of ends at a time, since
+NumPy is slow on one.
 """
 
 from functools import cache
@@ -16,7 +23,7 @@ _BLOCK = 64  # Smaller blocks spend their time in Python, and larger ones prune 
 
 
 def best_cuts(values: Floats, penalty: float, shortest: int) -> list[int]:
-    """The first index of each piece but the first. No piece has under `shortest` values."""
+    """Return the index at which each later piece starts. None has under `shortest` values."""
     n = len(values)
     sums = np.concatenate([[0.0], np.cumsum(values)])
     # For the values before each index: the least cost, and where their last piece starts.
@@ -59,6 +66,6 @@ def best_cuts(values: Floats, penalty: float, shortest: int) -> list[int]:
 
 @cache
 def _within_block(shortest: int) -> tuple[Floats, Floats]:
-    """By end and start: a piece's length, and infinity where it would be too short."""
+    """Tabulate, by end and start, each piece's length, and infinity where it is too short."""
     lengths = np.subtract.outer(np.arange(_BLOCK), np.arange(_BLOCK)) + (shortest - 1.0)
     return np.maximum(lengths, 1.0), np.where(lengths < shortest, np.inf, 0.0)

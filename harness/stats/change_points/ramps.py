@@ -1,15 +1,19 @@
-"""Slow creep: stretches where a ramp explains a series better than a flight of steps does."""
+"""Finds slow creep, which is where a ramp explains a series better than a flight of steps does.
+
+A ramp is fitted by least squares. Models are compared by their squared error plus a cost for each
+part, as in Schwarz's information criterion. The costs were chosen by simulation.
+"""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from itertools import pairwise
 
 import numpy as np
 
 from harness.stats.estimate import Floats
 
-SHORTEST_RAMP = 15
-_GRID = 24
+SHORTEST_RAMP = 15  # A quicker rise is reported as steps, which name commits.
+_GRID = 24  # This many starts and ends are tried at once, and each round narrows in on the best.
 # What each part of a model costs, in noise variances. A ramp costs more than a step, because a
 # step names a commit. Its end costs most, so that creep counts as going on until shown to stop.
 _STEP_COST = 12
@@ -21,17 +25,16 @@ _BEND = 0.001  # The share of a piece's variation that a gentle curve leaves une
 
 @dataclass(frozen=True)
 class Ramp:
-    """In the piece from `first` up to `stop`: level until `start`, sloping until `end`, level."""
+    """Within its `piece`, the series is level until `start`, slopes until `end`, and is level."""
 
-    first: int
-    stop: int
+    piece: slice
     start: int
     end: int
     height: float
 
-    def shape(self, positions: Floats) -> Floats:
-        """How much of the height is reached at each position, from 0 to 1."""
-        return np.clip((positions - self.start) / (self.end - self.start), 0, 1)
+    def shape(self, n: int) -> Floats:
+        """Return the share of the height that is reached at each of the series' n positions."""
+        return np.clip((np.arange(n) - self.start) / (self.end - self.start), 0, 1)
 
 
 def find_ramps(values: Floats, cuts: list[int], variance: float) -> tuple[list[Ramp], list[int]]:
@@ -40,9 +43,7 @@ def find_ramps(values: Floats, cuts: list[int], variance: float) -> tuple[list[R
     Returns the ramps and the cuts that remain. Outliers must have been pulled in beforehand.
     """
 
-    @cache
-    def fit(first: int, stop: int) -> tuple[float, Ramp | None]:
-        return _fit(values, first, stop, variance)
+    fit = cache(partial(_fit, values, variance))
 
     @cache
     def gain(edges: tuple[int, ...]) -> float:
@@ -61,8 +62,8 @@ def find_ramps(values: Floats, cuts: list[int], variance: float) -> tuple[list[R
     return [ramp for piece in pairwise(edges) if (ramp := fit(*piece)[1])], edges[1:-1]
 
 
-def _fit(values: Floats, first: int, stop: int, variance: float) -> tuple[float, Ramp | None]:
-    """The cost of a piece, and its ramp if that is cheaper than one level."""
+def _fit(values: Floats, variance: float, first: int, stop: int) -> tuple[float, Ramp | None]:
+    """Return the cost of a piece, and its ramp if that is cheaper than one level."""
     centred = values[first:stop] - values[first:stop].mean()
     n, flat = len(centred), float(centred @ centred)
     if n <= SHORTEST_RAMP or flat <= _RAMP_COST * variance:
@@ -75,6 +76,7 @@ def _fit(values: Floats, first: int, stop: int, variance: float) -> tuple[float,
         starts = np.append(np.clip(start + offsets, 0, n - 1).round(), 0).astype(int)[:, None]
         ends = np.append(np.clip(end + offsets, 0, n - 1).round(), n - 1).astype(int)[None, :]
         length, after = np.maximum(ends - starts, 1), n - 1 - ends
+        # For a ramp's shape s, the best height is cross / squares: sum(s * y) over s's variation.
         sloping = moments[ends] - moments[starts] - starts * (sums[ends] - sums[starts])
         cross = sloping / length - sums[ends]
         squares = (length + 1) * (2 * length + 1) / (6 * length) + after
@@ -90,4 +92,5 @@ def _fit(values: Floats, first: int, stop: int, variance: float) -> tuple[float,
     if saving[row, column] <= 0:
         return flat, None
     height = float(cross[row, column] / squares[row, column])
-    return flat - float(saving[row, column]), Ramp(first, stop, first + start, first + end, height)
+    ramp = Ramp(slice(first, stop), first + start, first + end, height)
+    return flat - float(saving[row, column]), ramp

@@ -1,6 +1,14 @@
-"""One step in a series: how sure it is, where it lies and how large it is.
+"""Judges one step in a series: how sure it is, where it lies and how large it is.
 
-All of it allows for noise that is not normal: timings have long tails and often two humps.
+How sure   The better of Mann and Whitney's rank-sum test, which sees a small step that has lasted,
+           and a precedence test, which sees a large one after three points. For k new points that
+           all top n old ones, the latter gives p = k! n! / (n + k)!. Early in a series there is
+           also Yuen's trimmed t-test.
+Where      The likelihood of each place, under a kernel estimate of the noise's density.
+How large  Hodges and Lehmann's shift, which is the median of all differences new[j] - old[i].
+
+All of it allows for noise that is not normal: timings have long tails and often two humps. The
+constants that cite no theory were chosen by simulation (see detection.py).
 """
 
 import math
@@ -13,32 +21,33 @@ from harness.stats.classical.means import critical_value
 from harness.stats.estimate import Estimate, Floats, tail_area
 
 SHORTEST = 3  # Fewer points on a new level cannot be told from outliers.
-_REFERENCE = 100
-_LONGEST_STREAK = 40
-_WILD_SHARE = 0.125
-_LEAST_PRIOR = 0.08
-_NORMAL_DISTRUST = 100
+_REFERENCE = 100  # A streak is compared with at least this much noise, if the series has it.
+_LONGEST_STREAK = 40  # After this many points, the rank-sum test is sure enough on its own.
+_WILD_SHARE = 0.125  # Yuen's test trims this much from each end, which is about one night a week.
+_LEAST_PRIOR = 0.08  # This floor keeps the p-value of three points near a 30th of the exact one.
+_NORMAL_DISTRUST = 100  # Far out, real noise is taken to be this much likelier than normal noise.
+# In deviations of the noise, this is how far the last points must stand out to be remarked on.
 _FAR_ALONE = 5
 _FAR_TOGETHER = 3
-_KERNELS = 40
-_BANDWIDTH = 1.2
-_MOST_COMPARED = 300
+_KERNELS = 40  # This many quantiles of the noise show two humps, and keep its density cheap.
+_BANDWIDTH = 1.2  # This is the factor in Silverman's rule, width = factor * scale / n^(1/5).
+_MOST_COMPARED = 300  # The pairs grow with its square, and farther points hardly move the median.
 
 
 def median(values: Floats) -> float:
-    """As numpy's, which spends most of its time on short arrays in checking its arguments."""
+    """This is NumPy's median without its checks, which take most of the time on short arrays."""
     ordered = np.sort(values)
     return float(ordered[len(values) // 2] + ordered[(len(values) - 1) // 2]) / 2
 
 
 def spread(residuals: Floats) -> float:
-    """The standard deviation of normal noise, taken from a quantile that outliers do not move."""
+    """Estimate the noise's deviation robustly: 80% of normal noise lies within 1.28 of them."""
     sizes = np.sort(np.abs(residuals))
     return float(sizes[int(0.8 * (len(sizes) - 1))] / 1.28 or sizes.mean())
 
 
 def rank_p(values: Floats, shape: Floats, inflation: float) -> float:
-    """The one-sided p-value that the values follow `shape`. For a step it is Mann and Whitney's.
+    """Test, one-sided, whether the ranks follow `shape`. For a step, this is the rank-sum test.
 
     `inflation` is the factor by which dependence between neighbours widens a mean's variance.
     """
@@ -48,7 +57,7 @@ def rank_p(values: Floats, shape: Floats, inflation: float) -> float:
 
 
 def step_p(values: Floats, cut: int, nearby_noise: Floats, inflation: float) -> float:
-    """The one-sided p-value of a step at `cut`, by the better of two tests.
+    """Return the one-sided p-value of a step at `cut`, by the better of two tests.
 
     Ranks see a small step once it has lasted. A streak sees a large one after a few points.
     `nearby_noise` holds residuals from outside `values`, the nearest first.
@@ -68,7 +77,7 @@ def step_p(values: Floats, cut: int, nearby_noise: Floats, inflation: float) -> 
 
 
 def _streak_p(streak: Floats, noise: Floats) -> float:
-    """The chance that noise alone puts all of a sorted streak, or three quarters, this high.
+    """Return the chance that noise alone puts a sorted streak, or three quarters of it, this high.
 
     The share of noise above a height has a beta posterior. With a prior count of 1 this is the
     exact precedence test, which could confirm no streak of three before 50 points are in. So the
@@ -92,7 +101,7 @@ def _streak_p(streak: Floats, noise: Floats) -> float:
 
 
 def height_p(before: Floats, after: Floats, inflation: float) -> float:
-    """Student's one-sided p-value, for two stretches that stand clear of each other.
+    """Return Student's one-sided p-value, for two stretches that stand clear of each other.
 
     Unlike a test of ranks, it can be sure of a tall step that has few points before it. Stalls
     come in threes more often than normal noise does, so the degrees of freedom grow only with the
@@ -115,14 +124,14 @@ def height_p(before: Floats, after: Floats, inflation: float) -> float:
 
 
 def _trimmed(values: Floats, share: float) -> tuple[Floats, float]:
-    """The sorted values without their ends, and Yuen's sum of squares for these."""
+    """Return the sorted values without their ends, and Yuen's sum of squares for these."""
     n, cut = len(values), int(share * len(values) + 0.5)
     kept = np.sort(values)[cut : n - cut]
     return kept, float(np.clip(values, kept[0], kept[-1]).var()) * n
 
 
 def ends_high(values: Floats, least: float) -> bool:
-    """Whether the last points stand clear above the rest, by over `least`. It is no test."""
+    """Do the last points stand clear above the rest, by over `least`? This is a hint, no test."""
     n = len(values)
     if n <= SHORTEST:
         return False
@@ -140,7 +149,7 @@ def ends_high(values: Floats, least: float) -> bool:
 
 
 def _place_scores(values: Floats, cut: int) -> Floats:
-    """The log likelihood of each index as the first changed one, under the noise's own shape."""
+    """Return, for each index, the log likelihood that it is the first changed one."""
     before, after = values - median(values[:cut]), values - median(values[cut:])
     noise = np.sort(np.concatenate([before[:cut], after[cut:]]))
     count = min(len(noise), _KERNELS)
@@ -157,12 +166,12 @@ def _place_scores(values: Floats, cut: int) -> Floats:
 
 
 def best_place(values: Floats, cut: int) -> int:
-    """Where the step near `cut` fits best."""
+    """Return where the step near `cut` fits best."""
     return SHORTEST + int(np.argmax(_place_scores(values, cut)[SHORTEST:-SHORTEST]))
 
 
 def place_interval(values: Floats, cut: int, level: float) -> tuple[int, int]:
-    """The earliest and the latest index that may be the first changed one."""
+    """Return the earliest and the latest index that may be the first changed one."""
     score = _place_scores(values, cut)[1:-1]
     share = np.cumsum(np.exp(score - score.max()))
     # A quarter of each tail, because the two levels are estimates too.
@@ -172,7 +181,7 @@ def place_interval(values: Floats, cut: int, level: float) -> tuple[int, int]:
 
 
 def step_size(before: Floats, after: Floats, level: float, inflation: float) -> Estimate:
-    """Hodges and Lehmann's shift, with the interval that inverts the rank test."""
+    """Give Hodges and Lehmann's shift, with the interval that inverts the rank test."""
     before, after = before[-_MOST_COMPARED:], after[:_MOST_COMPARED]
     differences = np.sort((after[:, None] - before).ravel())
     pairs = len(differences)

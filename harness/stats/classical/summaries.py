@@ -41,6 +41,10 @@ def _mean(x: Floats) -> Floats:
     return np.asarray(x.mean(axis=-1))
 
 
+def _sd(x: Floats) -> Floats:
+    return np.asarray(x.std(axis=-1, ddof=1))
+
+
 def _centred(x: Floats) -> Floats:
     return x - _mean(x)[..., None]
 
@@ -48,10 +52,6 @@ def _centred(x: Floats) -> Floats:
 def _over_mean(spread: Floats, x: Floats) -> Floats:
     """A resample of zeros alone has no spread."""
     return spread / np.maximum(_mean(x), _TINY)
-
-
-def _sd(x: Floats) -> Floats:
-    return np.asarray(x.std(axis=-1, ddof=1))
 
 
 def _sd_influence(x: Floats) -> Floats:

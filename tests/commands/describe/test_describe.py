@@ -85,8 +85,8 @@ def test_outliers_are_marked_and_kept():
 
 def test_a_small_sample_says_how_many_values_it_takes(cli):
     outcome = cli("describe", 3, 4, 5, "--statistic", "median")
-    assert "The median of 3 values is 4; its 95% interval takes 6 values." in outcome.out
-    assert "only 50%: takes 39 values" in cli("describe", 3, 4, 5, "--method", "order").text
+    assert "The median of 3 values is 4; its 95% interval needs 6 values." in outcome.out
+    assert "only 50%: needs 39 values" in cli("describe", 3, 4, 5, "--method", "order").text
 
 
 def test_the_default_view_fits_one_screen(cli):

@@ -18,9 +18,9 @@ from harness.commands.history.nights import Key, Night, NightLog, is_wanted
 from harness.commands.history.sources.workers import read_each
 from harness.errors import UsageError
 from harness.files import BISECTION_FILE, EXPERIMENT_FILE, RUNS_FILE, cache_folder, replace_file
-from harness.model import Caveat, Design, Metric
+from harness.model import Caveat, Metric
 from harness.names import distinct, some
-from harness.tracks import Subject, Track, tracks_of, values_of
+from harness.tracks import Track, tracks_of, values_of
 
 
 @dataclass(frozen=True)
@@ -66,10 +66,8 @@ def read_experiments(folders: Sequence[Path], metrics: Sequence[str]) -> dict[st
         shapes = [digests[folder].variants for folder in own]
         renamed = max(map(len, shapes)) <= 2 and len({shape[-1] for shape in shapes}) > 1
         renamed = renamed and all(digests[folder].commits for folder in own)
-        nights = [
-            _night(digests[folder], label, renamed)
-            for folder, label in zip(own, distinct(labels[f] for f in own), strict=True)
-        ]
+        unique = zip(own, distinct(labels[folder] for folder in own), strict=True)
+        nights = [_night(digests[folder], label, renamed) for folder, label in unique]
         failed = [folder for folder in reversed(own) if digests[folder].failures]
         caveat = Caveat("failed-runs", f"failed runs are left out of {some(failed, 3)}")
         logs[name or "experiment"] = NightLog(nights, [caveat] * bool(failed))
@@ -136,21 +134,17 @@ def _digest(folder: Path, metrics: Sequence[str]) -> _Digest:
     design, baseline = experiment.design, experiment.design.variants[0]
     if not (tracks := tracks_of(design, runs)):
         raise UsageError(f"{folder} holds no run that succeeded")
-    wanted = {s: t for s, t in tracks.items() if is_wanted(s.metric, s.decides, metrics)}
-    margined = {s: replace(s.metric, margin=_margin(design, s)) for s in wanted}
-    kinds = list(dict.fromkeys(margined.values()))
-    figures = [
-        (
-            subject.name,
-            variant,
-            kinds.index(margined[subject]),
-            median(values_of(track)),
-            _ratio(by_variant.get(baseline, {}), track, design.paired),
-        )
-        for subject, by_variant in wanted.items()
-        for variant, track in by_variant.items()
-        if variant in design.variants
-    ]
+    kinds: dict[Metric, int] = {}
+    figures = []
+    for subject, by_variant in tracks.items():
+        if is_wanted(subject.metric, subject.decides, metrics):
+            own = subject.metric.margin or design.benchmark_margins.get(subject.benchmark)
+            metric = replace(subject.metric, margin=own or design.decision.margin)
+            kind = kinds.setdefault(metric, len(kinds))
+            for variant, track in by_variant.items():
+                ratio = _ratio(by_variant.get(baseline, {}), track, design.paired)
+                if variant in design.variants:
+                    figures.append((subject.name, variant, kind, median(values_of(track)), ratio))
     return _Digest(
         stamp,
         experiment.name,
@@ -161,14 +155,9 @@ def _digest(folder: Path, metrics: Sequence[str]) -> _Digest:
         experiment.commits.get(baseline) or experiment.programs.get(baseline, ""),
         str(experiment.host.get("cpu", "")) or None,  # A CI runner has a new name every night.
         sum(run.status != "ok" for run in runs),
-        kinds,
+        list(kinds),
         figures,
     )
-
-
-def _margin(design: Design, subject: Subject) -> float:
-    own = subject.metric.margin or design.benchmark_margins.get(subject.benchmark)
-    return own or design.decision.margin
 
 
 def _ratio(baseline: Track, candidate: Track, paired: bool) -> float | None:

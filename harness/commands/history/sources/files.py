@@ -31,6 +31,7 @@ def read_files(paths: Sequence[Path], how: ReadOptions, *, is_ordered: bool) -> 
     names = [path.name for path in found]
     if len({path.parent for path in found}) > 1:
         names = [f"{path.parent.name}/{path.name}" for path in found]
+    unnamed = [night for night, _, _ in found.values()]
     stamps = [when for _, when, _ in found.values()]
     times = (
         _dates_in(names, how.date_order) or (stamps if all(stamps) else None) or _numbers_in(names)
@@ -41,12 +42,8 @@ def read_files(paths: Sequence[Path], how: ReadOptions, *, is_ordered: bool) -> 
             "in each name, or list the files in order on the command line"
         )
     nights = [
-        replace(
-            night.rekeyed(partial(Key.within, group=subject)) if subject else night, label=label
-        )
-        for label, subject, (night, _, _) in zip(
-            distinct(names), _subjects(names), found.values(), strict=True
-        )
+        replace(night.rekeyed(partial(Key.within, group=subject)) if subject else night, label=name)
+        for name, subject, night in zip(distinct(names), _subjects(names), unnamed, strict=True)
     ]
     if times:
         nights = [nights[i] for i in sorted(range(len(nights)), key=lambda i: (times[i], names[i]))]

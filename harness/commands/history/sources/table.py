@@ -7,8 +7,9 @@ from statistics import median
 import numpy as np
 
 from harness.commands.history import dates
+from harness.commands.history.dates import DateOrder
 from harness.commands.history.nights import Key, Night, NightLog, ReadOptions
-from harness.commands.history.sources.table_roles import HistoryColumns, assign
+from harness.commands.history.sources.table_roles import HistoryRoles, assign
 from harness.direction import directed, label_direction
 from harness.errors import UsageError
 from harness.model import Caveat
@@ -21,15 +22,14 @@ from harness.readers.table.values import Figures, read_figures
 
 def read_nights(table: Table, how: ReadOptions) -> NightLog:
     table = _upright(table)
-    columns = assign(table, how.date_column, how.commit_column)
-    roles, blank = columns.roles, [""] * len(table.lines)
+    roles, blank = assign(table, how), [""] * len(table.lines)
     benchmarks = list(map("/".join, zip(*map(table.texts, roles.benchmarks), strict=True))) or blank
     variants, metrics, commits, hosts = (
         blank if index is None else table.texts(index)
-        for index in (roles.variant, roles.metric, columns.commit, columns.host)
+        for index in (roles.variant, roles.metric, roles.commit, roles.host)
     )
     series = list(zip(benchmarks, variants, metrics, strict=True))
-    rows_of = _rows_by_night(table, columns, how.date_order, commits, series)
+    rows_of = _rows_by_night(table, roles, how.date_order, commits, series)
     night_of = {row: night for night, rows in enumerate(rows_of.values()) for row in rows}
     found: list[dict[Key, list[float]]] = [defaultdict(list) for _ in rows_of]
     figures = read_figures(table, roles)
@@ -42,15 +42,10 @@ def read_nights(table: Table, how: ReadOptions) -> NightLog:
         has_values[roles.values.index(figure.index)] |= present
         for row in np.flatnonzero(present).tolist():
             found[night_of[row]][keys[series[row][:2]]].append(values[row])
-    nights = [
-        Night(
-            label,
-            {key: median(values) for key, values in night.items()},
-            commits[rows[0]] or None,
-            hosts[rows[0]] or None,
-        )
-        for (label, rows), night in zip(rows_of.items(), found, strict=True)
-    ]
+    nights = []
+    for (label, rows), runs in zip(rows_of.items(), found, strict=True):
+        medians = {key: median(values) for key, values in runs.items()}
+        nights.append(Night(label, medians, commits[rows[0]] or None, hosts[rows[0]] or None))
     caveats = list(table.caveats)
     if gaps := [table.lines[row] for row in np.flatnonzero(~has_values.all(axis=0)).tolist()]:
         message = f"{on_lines(table.source, gaps)}: a value is missing or failed, and is left out"
@@ -85,15 +80,15 @@ def _upright(table: Table) -> Table:
 
 def _rows_by_night(
     table: Table,
-    columns: HistoryColumns,
-    order: dates.DateOrder | None,
+    roles: HistoryRoles,
+    order: DateOrder | None,
     commits: list[str],
     series: list[tuple[str, str, str]],
 ) -> dict[str, list[int]]:
     """Group the rows by night's label, in time order. Without dates, the rows give the order."""
     rows = list(range(len(commits)))
-    if columns.when is not None:
-        times, labels = _times(table, columns.when, order)
+    if roles.when is not None:
+        times, labels = _times(table, roles.when, order)
         if times[0] > times[-1]:  # Newest first, and so are the commits of one day.
             rows.reverse()
         rows.sort(key=times.__getitem__)
@@ -102,9 +97,9 @@ def _rows_by_night(
             f"{label} {commit[:10]}" if commits_at[label] > 1 else label
             for label, commit in zip(labels, commits, strict=True)
         ]
-    elif columns.commit is not None:
+    elif roles.commit is not None:
         if "" in commits:
-            where = table.where(commits.index(""), columns.commit)
+            where = table.where(commits.index(""), roles.commit)
             raise UsageError(f"{where}: the commit is missing")
         labels = commits
     else:
@@ -119,20 +114,15 @@ def _rows_by_night(
     return nights
 
 
-def _times(
-    table: Table, index: int, order: dates.DateOrder | None
-) -> tuple[list[float], list[str]]:
+def _times(table: Table, index: int, order: DateOrder | None) -> tuple[list[float], list[str]]:
     """Return, for each row, a number to sort by and the night's label."""
     texts = table.texts(index)
     if table.is_numeric(index) and not any(map(dates.looks_like_date, texts[:5])):
-        numbers = replace(table, options=replace(table.options, unit=None)).numbers(index)[0]
-        found = {number: dates.from_number(number) for number in numbers.tolist()}
-        is_counter = None in found.values()
-        labels = {
-            number: f"#{number:.15g}" if is_counter or not date else dates.label_of(date)
-            for number, date in found.items()
-        }
-        return numbers.tolist(), [labels[number] for number in numbers.tolist()]
+        plain = replace(table, options=replace(table.options, unit=None))
+        numbers = plain.numbers(index)[0].tolist()
+        found = {n: dates.label_of(date) for n in set(numbers) if (date := dates.from_number(n))}
+        are_dates = len(found) == len(set(numbers))
+        return numbers, [found[n] if are_dates else f"#{n:.15g}" for n in numbers]
     moments = dates.read_dates(texts, order, lambda row: table.where(row, index))
     names = {moment: dates.label_of(moment) for moment in set(moments)}
     return [(m - moments[0]).total_seconds() for m in moments], [names[m] for m in moments]

@@ -8,8 +8,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from harness.commands.history.dates import looks_like_date
+from harness.commands.history.nights import ReadOptions
 from harness.errors import UsageError
-from harness.readers.options import Column, listed
+from harness.readers.options import listed
 from harness.readers.table import headings
 from harness.readers.table.column_looks import bare_name, counts_up, likely_role
 from harness.readers.table.parser import Table
@@ -25,41 +26,36 @@ _SIDE_FIGURE = re.compile(r"sd|std|stdev|stddev|std dev|stderr|error|min|max|cou
 _HASH = re.compile(r"[0-9a-f]{7,64}")
 
 
-@dataclass(frozen=True)
-class HistoryColumns:
-    """`when` holds dates or a counter. The rest is as the table reader has it."""
+@dataclass
+class HistoryRoles(Roles):
+    """`when` is the column of dates, or of a running number."""
 
-    when: int | None
-    commit: int | None
-    host: int | None
-    roles: Roles
+    when: int | None = None
+    commit: int | None = None
+    host: int | None = None
 
 
-def assign(table: Table, date: Column | None, commit: Column | None) -> HistoryColumns:
-    options = table.options
-    roles = Roles(
-        list(dict.fromkeys(map(table.column, listed(options.value)))),
-        None if options.variant is None else table.column(options.variant),
-        list(map(table.column, listed(options.benchmark))),
+def assign(table: Table, how: ReadOptions) -> HistoryRoles:
+    roles = HistoryRoles(list(dict.fromkeys(map(table.column, listed(table.options.value)))))
+    roles.benchmarks = list(map(table.column, listed(table.options.benchmark)))
+    named = table.options.variant, how.date_column, how.commit_column
+    roles.variant, roles.when, roles.commit = (
+        None if c is None else table.column(c) for c in named
     )
-    when_at, commit_at = (None if name is None else table.column(name) for name in (date, commit))
-    taken = [*roles.values, *roles.benchmarks, roles.variant, when_at, commit_at]
+    taken = [*roles.values, *roles.benchmarks, roles.variant, roles.when, roles.commit]
     free = [i for i, column in enumerate(table.columns) if i not in taken and any(column)]
-    if when_at is None and len(table.header) > 1:
-        when_at = _find_when(table, free)
-    free = [i for i in free if i != when_at]
-    if commit_at is None and len(table.header) > 1:
-        commit_at = _find_commit(table, free, when_at is None)
-    free = [i for i in free if i != commit_at]
-    looks = {i: likely_role(table, i) for i in free}
+    if roles.when is None and len(table.header) > 1:
+        roles.when = _find_when(table, free)
+    if roles.commit is None and len(table.header) > 1:
+        roles.commit = _find_commit(table, [i for i in free if i != roles.when], roles.when is None)
+    looks = {i: likely_role(table, i) for i in free if i not in (roles.when, roles.commit)}
     roles.status, roles.metric, roles.unit = (
-        next((i for i in free if looks[i] == role), None) for role in ("status", "metric", "unit")
+        _first(*(i for i in looks if looks[i] == role)) for role in ("status", "metric", "unit")
     )
-    times = [i for i in (when_at, commit_at) if i is not None]
-    _take_labels(table, roles, looks, times)
+    _take_labels(table, roles, looks)
     roles.values = roles.values or _values(table, roles, looks)
-    host = _named(table, [i for i in free if i not in roles.benchmarks], _HOST)
-    return HistoryColumns(when_at, commit_at, host, roles)
+    roles.host = _named(table, [i for i in looks if i not in roles.benchmarks], _HOST)
+    return roles
 
 
 def _named(table: Table, free: list[int], pattern: re.Pattern[str]) -> int | None:
@@ -94,20 +90,19 @@ def _find_commit(table: Table, free: list[int], is_undated: bool) -> int | None:
     return _first(_named(table, free, _COMMIT), *hashes, release)
 
 
-def _take_labels(table: Table, roles: Roles, looks: dict[int, str], times: list[int]) -> None:
+def _take_labels(table: Table, roles: HistoryRoles, looks: dict[int, str]) -> None:
     """A label names a series if its heading says so, or if it parts the rows of one night."""
+    times = [i for i in (roles.when, roles.commit) if i is not None]
 
     def groups(*more: int) -> int:
         keys = [*times, *roles.benchmarks, roles.variant, roles.metric, *more]
         return len(set(zip(*(table.columns[i] for i in keys if i is not None), strict=True)))
 
-    def repeats(index: int) -> bool:
-        return 2 * len(set(table.columns[index])) <= len(table.lines)
-
     for role in ("benchmark", "variant", "parameter", "label"):
         for index in (i for i in looks if looks[i] == role):
             is_text = not table.is_numeric(index)
-            parts = repeats(index) and (groups(index) > groups() if times else is_text)
+            repeats = 2 * len(set(table.columns[index])) <= len(table.lines)
+            parts = repeats and (groups(index) > groups() if times else is_text)
             if role == "variant" and roles.variant is None and parts:
                 roles.variant = index
             elif not table.options.benchmark and (parts or (role == "benchmark" and is_text)):
