@@ -219,3 +219,9 @@ def test_a_spec_may_be_named_like_a_calibration():
     with Store.create(Path("results/calibrate-lens/1"), experiment) as store:
         store.append(Run("", 0, "main", 0, 0, metrics={"wall": 1.0}))
     assert harness.history("results").series[0].n == 1
+
+
+def test_a_gap_in_json_lines_is_named_by_its_own_line(cli):
+    rows = [{"date": str(d), "value": None if d.day == 3 else s} for d, _, s, _ in ROWS[:9]]
+    Path("data").write_text("\n".join(map(json.dumps, rows)))
+    assert "line 3: a value is missing" in cli("history", "data").text
