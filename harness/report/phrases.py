@@ -1,4 +1,4 @@
-"""The phrases that several reports use for counts, rates and intervals."""
+"""Several reports use these phrases for counts, rates and intervals."""
 
 from collections.abc import Callable
 

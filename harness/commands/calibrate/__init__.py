@@ -1,1 +1,1 @@
-"""`harness calibrate`."""
+"""This folder holds the command `harness calibrate`."""

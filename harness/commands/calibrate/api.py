@@ -1,4 +1,4 @@
-"""The Python call `harness.calibrate`."""
+"""This is the Python call `harness.calibrate`."""
 
 import random
 from dataclasses import dataclass, replace

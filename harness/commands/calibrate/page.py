@@ -1,4 +1,4 @@
-"""The report of `calibrate`."""
+"""The report of `calibrate` shows how often each planted slowdown was caught."""
 
 from pathlib import Path
 

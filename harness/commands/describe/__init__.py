@@ -1,1 +1,1 @@
-"""`harness describe`."""
+"""This folder holds the command `harness describe`."""

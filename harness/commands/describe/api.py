@@ -1,4 +1,4 @@
-"""The Python call `harness.describe`."""
+"""This is the Python call `harness.describe`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

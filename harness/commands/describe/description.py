@@ -25,6 +25,7 @@ from harness.units import quantile_of
 _QUANTILES = ("median", "p5", "p25", "p75", "p95", "p99")
 _LISTED_OUTLIERS = 100  # The rest are only counted, so that the JSON report stays small.
 _DEPENDENT = "the values depend on when they were measured"
+_ALL_0_OR_1 = "Every value is 0 or 1, so this is the share of ones."
 _SORTED = Caveat(
     "sorted",
     "The values are in sorted order, so changes over time were not looked for. "
@@ -132,14 +133,9 @@ def _of_values(found: Description, sample: Sample, request: Request) -> Descript
         return [replace(i, reliable=False, doubt=_DEPENDENT) if dependent else i for i in intervals]
 
     if are_outcomes(sample):
-        successes, reason = (
-            int(values.sum()),
-            "Every value is 0 or 1, so this is the share of ones.",
-        )
+        found = replace(found, successes=(successes := int(values.sum())))
         intervals = doubted(of_counts(successes, found.n, request))
-        return _led_by(
-            "proportion", reason, replace(found, successes=successes), intervals, request
-        )
+        return _led_by("proportion", _ALL_0_OR_1, found, intervals, request)
     checked = CheckedSample(values, request)
     intervals = doubted(_intervals(checked, figures, request))
     own_checks = [*checked.shape_checks, *order_checks]
@@ -203,9 +199,8 @@ def _what_suits(checked: CheckedSample) -> tuple[str, str]:
             "Look for what sets the groups apart."
         )
     logarithms = checked.rescaled_checks.get("logarithms")
-    shape = (
-        "trail off to the high side" if logarithms and logarithms.passed else "form no bell curve"
-    )
+    is_skewed = logarithms is not None and logarithms.passed
+    shape = "trail off to the high side" if is_skewed else "form no bell curve"
     return "median", f"The median is the best summary, since the values {shape}."
 
 

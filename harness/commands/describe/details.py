@@ -1,4 +1,4 @@
-"""The later parts of a sample's report: its summaries, outliers, checks and charts."""
+"""Builds the later parts of a sample's report: its summaries, outliers, checks and charts."""
 
 from collections.abc import Iterator, Mapping, Sequence
 

@@ -1,4 +1,4 @@
-"""Every interval of one sample, each marked unreliable if the sample fails what it assumes.
+"""Gives every interval of one sample, and marks those whose assumptions the sample fails.
 
 A statistic's intervals come in the order in which they are preferred.
 tests/bench/coverage.py measures how often the intervals that pass these rules hold the truth.
@@ -156,9 +156,8 @@ class CheckedSample:
     def _check_mean(self, resampled: bca.Resampled) -> Iterator[Check]:
         level = self._request.confidence
         yield checks.replicates_qq(resampled.replicates)
-        yield checks.agreement(
-            means.mean_interval(self.moments, level), resampled.percentile(level)
-        )
+        by_t = means.mean_interval(self.moments, level)
+        yield checks.agreement(by_t, resampled.percentile(level))
 
     def _rescale(self, name: str, power: float, mean: str | None, predictor: str | None) -> None:
         """Work on another scale. `mean` names its mean, and `predictor` its prediction interval."""
@@ -189,8 +188,5 @@ class CheckedSample:
         return None if holds else _NOT_NORMAL_AND_FEW
 
     def _resample(self, statistic: str) -> bca.Resampled:
-        rng, summary = (
-            np.random.default_rng(self._request.seed),
-            quantile_of(statistic) or statistic,
-        )
-        return bca.resample(self.values, summary, rng, self._request.replicates)
+        rng, q = np.random.default_rng(self._request.seed), quantile_of(statistic)
+        return bca.resample(self.values, q or statistic, rng, self._request.replicates)

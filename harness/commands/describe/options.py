@@ -1,4 +1,4 @@
-"""The options of `describe`, which are the keywords of its Python call too."""
+"""These options of `describe` are the keywords of its Python call too."""
 
 from functools import partial
 from typing import Any

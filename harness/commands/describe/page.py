@@ -1,4 +1,4 @@
-"""The report of `describe`, which shows one sample in full, or a row for each of several."""
+"""The report of `describe` shows one sample in full, or a row for each of several."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -38,9 +38,7 @@ def page(
     if len(shown) == 1:
         headline, blocks = _headline(shown[0], level), list(_one(shown[0], request, detailed))
     else:
-        headline = (
-            f"{len(shown):,} samples, each with the summary that suits it ({level} confidence)."
-        )
+        headline = f"{len(shown):,} samples, each with its best summary ({level} confidence)."
         blocks = list(_overview(shown, labels, detailed))
     blocks += [Text(caveat.message, "unsure") for caveat in caveats]
     if len(shown) > 1 and detailed:

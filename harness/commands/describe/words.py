@@ -1,4 +1,4 @@
-"""The names of the statistics, and their values and intervals as text."""
+"""Puts the statistics' names, values and intervals into words."""
 
 import math
 

@@ -1,1 +1,1 @@
-"""`harness history`."""
+"""This folder holds the command `harness history`."""

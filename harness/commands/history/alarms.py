@@ -23,15 +23,12 @@ def recency_test(
 
     @cache
     def known_before() -> list[ChangePoint]:
-        return [
-            point for point in fit(line.head(old)).change_points if point.status == "regression"
-        ]
+        return [p for p in fit(line.head(old)).change_points if p.status == "regression"]
 
     def is_recent(point: ChangePoint) -> bool:
-        is_new = (point.latest if point.kind == "creep" else point.index) >= old
-        return line.is_current and (
-            is_new or not any(_overlaps(point, p.earliest, p.latest) for p in known_before())
-        )
+        if not line.is_current or (point.latest if point.kind == "creep" else point.index) >= old:
+            return line.is_current
+        return not any(_overlaps(point, p.earliest, p.latest) for p in known_before())
 
     return is_recent
 

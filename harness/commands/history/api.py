@@ -1,4 +1,4 @@
-"""The Python call `harness.history`."""
+"""This is the Python call `harness.history`."""
 
 import shlex
 from collections.abc import Mapping, Sequence

@@ -52,8 +52,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def execute(args: argparse.Namespace) -> int:
     check_reports(args)
     options = given(args, *ALARMS, "accept", "note", "alarms", "remember")
-    options |= given(args, *SOURCES, "date_column", "commit_column", "absolute") | table_options(
-        args
-    )
+    options |= given(args, *SOURCES, "date_column", "commit_column", "absolute")
     command = shlex.split(repeating_command(args, "--no-remember", "--accept"))
+    options |= table_options(args)
     return emit(harness.history(*args.sources, command=command, **options), args)

@@ -1,4 +1,4 @@
-"""The nights that every kind of source is read into."""
+"""Every kind of source is read into these nights."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace

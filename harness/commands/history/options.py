@@ -1,4 +1,4 @@
-"""The options of `history` that take a value. They are keywords of its Python call too."""
+"""These options of `history` take a value, and are keywords of its Python call too."""
 
 from harness.commands.shared.arguments import listed
 from harness.commands.shared.sample_options import SELECTION

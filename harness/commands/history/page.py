@@ -1,4 +1,4 @@
-"""The report of `history`, which shows the regressions, then every change, then every series."""
+"""The report of `history` shows the regressions, then every change, then every series."""
 
 import shlex
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,4 @@
-"""The words for a change point."""
+"""Puts a change point into words."""
 
 import re
 

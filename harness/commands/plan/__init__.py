@@ -1,1 +1,1 @@
-"""`harness plan`."""
+"""This folder holds the command `harness plan`."""

@@ -1,4 +1,4 @@
-"""The Python call `harness.plan`."""
+"""This is the Python call `harness.plan`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""The options of `plan`, which are the keywords of its Python call too."""
+"""These options of `plan` are the keywords of its Python call too."""
 
 from typing import Any
 

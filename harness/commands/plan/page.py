@@ -1,4 +1,4 @@
-"""The report of `plan`."""
+"""The report of `plan` gives the number of runs, and says what they are enough for."""
 
 from collections.abc import Iterator, Sequence
 

@@ -1,4 +1,4 @@
-"""How many runs a goal takes: in all, beyond those that are done, and in time."""
+"""Works out how many runs a goal takes: in all, beyond those that are done, and in time."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -93,10 +93,8 @@ def for_mean(basis: Basis, question: Question, comparisons: int = 1) -> SampleSi
         given["half_width"], counts = target, "runs"
         total = partial(sample_size.for_mean, level=level)
     if not target:
-        where, remedy = (
-            basis.name and f"{basis.name}: ",
-            "; give --within instead" * (goal == "mean"),
-        )
+        where = f"{basis.name}: " if basis.name else ""
+        remedy = "; give --within instead" if goal == "mean" else ""
         raise UsageError(f"{where}the mean is zero, so a percentage of it means nothing{remedy}")
     # A typed sd is taken as known, so z will do. A test, and a pilot's own sd, need t.
     method: str = question.method or ("z" if goal == "mean" and not basis.n else "t")

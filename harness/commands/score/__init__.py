@@ -1,1 +1,1 @@
-"""`harness score`."""
+"""This folder holds the command `harness score`."""

@@ -1,4 +1,4 @@
-"""The Python call `harness.score`."""
+"""This is the Python call `harness.score`."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -28,12 +28,8 @@ class ScoreResult(Scores, Result):
 
     def cases(self) -> Sequence[Case]:
         (whole,) = super().cases()
-        return [
-            replace(
-                whole, name=each.candidate, exit_code=outcome_of([each], self.scoring).exit_code
-            )
-            for each in self.comparisons
-        ] or [whole]
+        codes = [(c.candidate, outcome_of([c], self.scoring).exit_code) for c in self.comparisons]
+        return [replace(whole, name=name, exit_code=code) for name, code in codes] or [whole]
 
     @property
     def exit_code(self) -> int:

@@ -31,7 +31,7 @@ _NO = {"0", "-1", "false", "no", "n", "f", "negative", "neg", "-"}
 
 @dataclass(frozen=True, eq=False)
 class Cases:
-    """Classes are positions in `classes`. A system has predictions or scores."""
+    """`truth`, `positive` and predictions are indexes into `classes`. Scores are floats."""
 
     classes: Sequence[str]
     truth: Counts

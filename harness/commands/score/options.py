@@ -1,4 +1,4 @@
-"""The options of `score` that shape its figures. They are keywords of its Python call too."""
+"""These options of `score` shape its figures, and are keywords of its Python call too."""
 
 from harness.errors import UsageError
 from harness.settings import SETTINGS, Setting, choice

@@ -1,4 +1,4 @@
-"""The report of `score`."""
+"""The report of `score` gives the verdict, then each system's figures and mistakes."""
 
 from collections.abc import Iterator, Sequence
 
@@ -49,9 +49,8 @@ def _headline(result: Scores) -> Text:
         system, cases = result.systems[0], f"{result.n:,} cases"
         if system.error_rate:
             return Text(f"{system.name} is wrong in {with_interval(system.error_rate)} of {cases}.")
-        return Text(
-            f"{system.name} has an ROC area of {with_interval(system.area, _area)} on {cases}."
-        )
+        area = with_interval(system.area, _area)
+        return Text(f"{system.name} has an ROC area of {area} on {cases}.")
     each = deciding[0]
     relation = _RELATIONS.get(each.verdict, f"is {each.verdict} than")
     show = _area if each.statistic == AREA else percent

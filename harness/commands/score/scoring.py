@@ -13,9 +13,8 @@ from harness.stats.classical.classifiers import Counts, Flags, RocCurve
 from harness.stats.classical.proportions import NORMAL_NEEDS, ProportionMethod, normal_applies
 from harness.stats.estimate import Estimate, Floats
 
-PROBABILITY_THRESHOLD = (
-    0.5  # Scores from 0 to 1 are probabilities, so this is more likely than not.
-)
+# Scores from 0 to 1 are probabilities, so this is more likely than not.
+PROBABILITY_THRESHOLD = 0.5
 
 
 @dataclass(frozen=True)
@@ -32,7 +31,7 @@ class Scoring:
 
 @dataclass(frozen=True)
 class ClassScore:
-    """Recall is of the cases that are in the class, precision of those that were put in it."""
+    """Recall is the share of the class that was found. Precision is the share of right finds."""
 
     label: str
     n: int
@@ -42,7 +41,7 @@ class ClassScore:
 
 @dataclass(frozen=True)
 class System:
-    """Scores without a threshold have only an area; predictions have all but the area."""
+    """Scores without a threshold have only an ROC area, and predicted labels have no area."""
 
     name: str
     threshold: float | None = None

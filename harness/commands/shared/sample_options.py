@@ -1,4 +1,4 @@
-"""The options that `describe` and `plan` share."""
+"""`describe` and `plan` share these options."""
 
 from functools import partial
 

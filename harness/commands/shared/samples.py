@@ -104,7 +104,7 @@ def _with_own_names(
 def _selected(
     samples: list[Sample], only: Sequence[str] = (), metric: str | None = None
 ) -> list[Sample]:
-    """Patterns for benchmarks, and patterns for variants, each narrow the choice."""
+    """If `only` names both benchmarks and variants, a sample has to match one of each."""
     if metric is not None:
         one_of(metric, dict.fromkeys(sample.metric.name for sample in samples), "metric")
         samples = [replace(s, decides=True) for s in samples if s.metric.name == metric]

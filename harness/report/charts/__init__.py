@@ -1,1 +1,1 @@
-"""Charts, and the two ways to draw them."""
+"""This package describes charts, and draws them as SVG or with matplotlib."""

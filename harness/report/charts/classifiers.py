@@ -1,4 +1,4 @@
-"""The ROC chart and the confusion matrix, for any page that scores a classifier."""
+"""Builds the ROC chart and the confusion matrix, for any page that scores a classifier."""
 
 from collections.abc import Mapping, Sequence
 

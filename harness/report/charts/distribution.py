@@ -1,4 +1,4 @@
-"""Charts of how samples are distributed, thinned so that a page stays small."""
+"""Builds charts of how samples are distributed, thinned so that a page stays small."""
 
 from collections.abc import Iterator, Mapping
 

@@ -1,4 +1,4 @@
-"""What a plot shows, free of any drawing library."""
+"""These types say what a chart shows, without any drawing library."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -42,7 +42,7 @@ DIAGONAL = Series("line", (0.0, 1.0), (0.0, 1.0), "muted")
 
 @dataclass(frozen=True)
 class Guide:
-    """A line across the plot at one value of an axis, or a shaded strip up to `until`."""
+    """A guide is a line across the plot at one value of an axis, or a strip up to `until`."""
 
     axis: Literal["x", "y"]
     at: float
@@ -63,6 +63,6 @@ class Chart:
     wide: bool = False
 
     def legend(self) -> list[Series]:
-        """One series for each label. A lone label is left out, since it tells nothing apart."""
+        """Pick one series for each label. A lone label tells nothing apart, and is left out."""
         labelled = {series.label: series for series in self.series if series.label}
         return list(labelled.values()) if len(labelled) > 1 else []

@@ -1,1 +1,1 @@
-"""Steps and ramps in a series."""
+"""This package finds steps and ramps in a series. detection.py explains the method."""

@@ -100,7 +100,7 @@ class Segmentation:
 
 
 def segment(values: Floats, level: float = 0.95) -> Segmentation:
-    """A flat series of independent values gets a shift with a chance under 1 - `level`."""
+    """Find the shifts. Flat, independent values get a false one with a chance under 1 - `level`."""
     n = len(values)
     places = max(n - 2 * SHORTEST + 1, 1)
     threshold = (1 - level) / 4 / min(places, _MOST_PLACES)
@@ -198,9 +198,8 @@ def _winsorise(values: Floats, fitted: Floats) -> tuple[Floats, float]:
     """Pull outliers in to 2.5 deviations, and return the values and their noise's variance."""
     limit = 2.5 * spread(values - fitted)
     local = _running_median(values, _LOCAL_REACH)  # Follows a slope that steps only approximate.
-    pulled_in = np.clip(
-        values, np.minimum(fitted, local) - limit, np.maximum(fitted, local) + limit
-    )
+    low, high = np.minimum(fitted, local) - limit, np.maximum(fitted, local) + limit
+    pulled_in = np.clip(values, low, high)
     return pulled_in, max(float((pulled_in - fitted).var()), (1e-6 * float(np.ptp(fitted))) ** 2)
 
 

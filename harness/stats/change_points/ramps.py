@@ -38,7 +38,7 @@ class Ramp:
 
 
 def find_ramps(values: Floats, cuts: list[int], variance: float) -> tuple[list[Ramp], list[int]]:
-    """Join pieces, the best gain first, while a ramp is the cheaper account of them.
+    """Join pieces, the best gain first, for as long as a ramp explains them at less cost.
 
     Returns the ramps and the cuts that remain. Outliers must have been pulled in beforehand.
     """

@@ -1,1 +1,1 @@
-"""Fixed-sample intervals and tests."""
+"""These intervals and tests are for samples whose size was fixed beforehand."""

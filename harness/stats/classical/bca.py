@@ -1,4 +1,4 @@
-"""Percentile and BCa bootstrap intervals for any summary, at any size of sample."""
+"""Gives percentile and BCa bootstrap intervals for any summary, at any size of sample."""
 
 import math
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""The bootstrap, as in Efron and Tibshirani, An Introduction to the Bootstrap."""
+"""This is the bootstrap, as in Efron and Tibshirani, An Introduction to the Bootstrap."""
 
 import math
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""Tests of what intervals assume: a normal shape, independence, no drift, one mode."""
+"""Tests what intervals assume: a normal shape, independence, no drift and one mode."""
 
 import math
 

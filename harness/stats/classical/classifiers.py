@@ -1,4 +1,4 @@
-"""Confusion matrices, ROC curves and their areas. A higher score means "positive"."""
+"""Computes confusion matrices, ROC curves and their areas. A higher score means "positive"."""
 
 import math
 from dataclasses import dataclass, replace

@@ -1,4 +1,4 @@
-"""Normal-theory intervals and tests: Student's, Welch's and Fieller's, and chi-square for an sd.
+"""These methods assume normal values: Student's, Welch's, Fieller's, and chi-square for an sd.
 
 They are written out here because `compare` needs them, and `scipy.stats` is slow to import.
 """

@@ -1,4 +1,4 @@
-"""Prediction intervals, which say where the next value falls (Le Boudec, chapter 2)."""
+"""A prediction interval says where the next value falls (Le Boudec, chapter 2)."""
 
 import math
 from dataclasses import replace

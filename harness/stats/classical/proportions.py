@@ -1,4 +1,4 @@
-"""Intervals for a proportion, and for the difference and the ratio of two.
+"""Gives intervals for a proportion, and for the difference and the ratio of two.
 
 The comparisons invert score tests. So they work at zero counts, and a difference excludes 0
 exactly when the ratio excludes 1.

@@ -1,4 +1,4 @@
-"""Intervals for quantiles that hold for any distribution, because their ends are sorted values.
+"""These intervals for quantiles hold for any distribution, as their ends are sorted values.
 
 The number of values below the quantile q is binomial(n, q), which gives the ranks of the ends.
 See Le Boudec, Performance Evaluation of Computer and Communication Systems, chapter 2.

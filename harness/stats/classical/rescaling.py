@@ -1,4 +1,4 @@
-"""Box-Cox rescalings of positive values. Power 0 is the logarithm, and -1 the reciprocal."""
+"""Rescales positive values, after Box and Cox. Power 0 is the logarithm, -1 the reciprocal."""
 
 import math
 from dataclasses import dataclass, replace

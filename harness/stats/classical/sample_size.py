@@ -1,4 +1,4 @@
-"""How large a sample must be. Every size is a total, rounded up.
+"""Works out how large a sample must be. Every size is a total, rounded up.
 
 The sizes for an accuracy follow Jain, The Art of Computer Systems Performance Analysis, chapter 13.
 """

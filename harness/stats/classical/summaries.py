@@ -1,4 +1,4 @@
-"""One-number summaries of a sample.
+"""Each of these summaries reduces a sample to one number.
 
 Each reduces the last axis, so that it serves for resamples too. Each has its influence values: how
 far every value pulls it, which is what BCa and the bootstrap of a large sample need. They expect

@@ -1,1 +1,1 @@
-"""Reading nights from experiments, files and tables."""
+"""This package reads nights from experiments, files and tables."""

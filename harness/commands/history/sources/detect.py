@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from harness import store
-from harness.commands.history import alarm_file
+from harness.commands.history.alarm_file import ENDING
 from harness.commands.history.nights import Key, Night, NightLog, ReadOptions
 from harness.commands.history.sources.experiments import read_experiments
 from harness.commands.history.sources.files import read_files
@@ -31,18 +31,7 @@ from harness.readers.tools import go_lines
 from harness.units import base_unit
 
 # Reports, specs and scripts often lie among the nights' files.
-_NOT_DATA = (
-    alarm_file.ENDING,
-    ".md",
-    ".html",
-    ".svg",
-    ".png",
-    ".xml",
-    ".yaml",
-    ".yml",
-    ".sh",
-    ".py",
-)
+_NOT_DATA = (ENDING, ".md", ".html", ".svg", ".png", ".xml", ".yaml", ".yml", ".sh", ".py")
 _DEEPEST = 4  # This reaches results/NAME/YEAR/MONTH/DAY, without searching a whole disk.
 
 

@@ -33,9 +33,8 @@ def read_files(paths: Sequence[Path], how: ReadOptions, *, is_ordered: bool) -> 
         names = [f"{path.parent.name}/{path.name}" for path in found]
     unnamed = [night for night, _, _ in found.values()]
     stamps = [when for _, when, _ in found.values()]
-    times = (
-        _dates_in(names, how.date_order) or (stamps if all(stamps) else None) or _numbers_in(names)
-    )
+    stated = stamps if all(stamps) else None
+    times = _dates_in(names, how.date_order) or stated or _numbers_in(names)
     if times is None and not is_ordered and len(names) > 1:
         raise UsageError(
             f"cannot tell the order of {some(names, 3)}: put a date such as 2024-01-31 or a number "
