@@ -14,7 +14,7 @@ from tests.workbench import wait_for
 @contextmanager
 def cluster(folder, workers, protocol="tcp", options=(), threads=2):
     """Yields the address and the workers' processes. `options` are the scheduler's."""
-    from distributed import Client
+    from distributed import Client, wait
 
     file, processes = Path(folder, "scheduler.json"), []
 
@@ -49,7 +49,7 @@ def cluster(folder, workers, protocol="tcp", options=(), threads=2):
         for _ in range(workers):
             dask("worker", address, f"--nthreads={threads}", "--dashboard-address", "127.0.0.1:0")
         with Client(address, set_as_default=False) as client:
-            client.submit(int).result(timeout=120)  # Not idle while the first worker starts.
+            wait(client.submit(int), timeout=120)  # Not idle while the first worker starts.
             client.wait_for_workers(workers, timeout=120)
         yield address, processes[1:]
     finally:

@@ -62,6 +62,18 @@ def mean_interval(data: Observations, level: float) -> Estimate:
 
 def mean_disagrees(values: Floats, typical: Judgement) -> bool:
     """Might the total time deserve another verdict than the typical run got?"""
+    if typical.better == "higher" and typical.change.estimate > -1:
+        # A stall halves a rate, which stands out from the noise only half as far as its time does.
+        change = typical.change.mapped(lambda end: 1 / (1 + end) - 1 if end > -1 else math.inf)
+        change = replace(change, low=change.high, high=change.low)
+        margin = typical.margin / max(1 - typical.margin, 1e-6)
+        as_times = Judgement(change, margin, "lower")
+        if typical.regression_ruled_out and _disagrees(1 / values, as_times):
+            return True
+    return _disagrees(values, typical)
+
+
+def _disagrees(values: Floats, typical: Judgement) -> bool:
     (old, new), sign, margin = values / values[0].mean(), loss_sign(typical.better), typical.margin
     if len(old) < 2:
         return False
