@@ -48,7 +48,7 @@ def cluster(folder, workers, protocol="tcp", options=(), threads=2):
         address = json.loads(file.read_text())["address"]
         for _ in range(workers):
             dask("worker", address, f"--nthreads={threads}", "--dashboard-address", "127.0.0.1:0")
-        with Client(address, set_as_default=False) as client:
+        with Client(address, set_as_default=False) as client, client.as_current():
             wait(client.submit(int), timeout=120)  # Not idle while the first worker starts.
             client.wait_for_workers(workers, timeout=120)
         yield address, processes[1:]
