@@ -191,3 +191,10 @@ def test_standard_input_needs_no_heavy_import():
     done = subprocess.run([sys.executable, "-c", program], input=b"4\n5\n", capture_output=True)
     assert done.stdout.startswith(b"stdin ")
     assert not re.search(rb"\b(scipy|matplotlib|pydantic)\b", done.stdout)
+
+
+@given(st.lists(st.sampled_from(["µs", "é", "±", "€", "–", "\n", "1,5", "# coding: cp1252"])))
+def test_a_few_symbols_do_not_confuse_the_encoding(pieces):
+    text = "".join(pieces) + "\n1"
+    for encoding in ("utf-8", "utf-8-sig", "utf-16", "cp1252"):
+        assert files.decode(text.encode(encoding), "file") == text
