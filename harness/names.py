@@ -5,11 +5,20 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
-from typing import TypeVar
+from numbers import Real
+from typing import TypeVar, cast
 
 from harness.errors import UsageError, did_you_mean
 
 T = TypeVar("T", bound=str)
+Name = TypeVar("Name", bound=str | int)
+
+
+def listed(value: Name | Iterable[Name] | None) -> list[Name]:
+    """Return a list for an argument that may be one name or number, several of them, or None."""
+    if value is None:
+        return []
+    return cast(list[Name], [value] if isinstance(value, str | int | Real) else list(value))
 
 
 def one_of(value: str, choices: Iterable[T], what: str) -> T:

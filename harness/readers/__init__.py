@@ -1,1 +1,1 @@
-"""Other tools' result files and users' tables, as samples."""
+"""This package reads other tools' result files and users' tables, and returns samples."""

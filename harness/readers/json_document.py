@@ -1,4 +1,4 @@
-"""Finding JSON among other output, and taking it apart with errors that say where."""
+"""This module finds JSON among other output, and takes it apart with errors that say where."""
 
 from __future__ import annotations
 
@@ -12,17 +12,18 @@ from typing import Any
 import numpy as np
 
 from harness.errors import UsageError
-from harness.readers.text import line_at
+from harness.readers.text import where
 from harness.stats.estimate import Floats
 
-MAX_DEPTH = 100
-_MAX_FALSE_STARTS = 100
+_MAX_DEPTH = 100  # No tool nests a tenth as deep, and Python's recursion ends at about 1,000.
+# Each error costs a pass over the text, and all of a table's lines can start like JSON.
+_MAX_ERRORS = 100
 _START = re.compile(r'^[ \t]*+(?=\{\s*+["}]|\[\s*+(?:[\[\]{"]|[-+.\deE]++\s*+[,\]]))', re.MULTILINE)
 
 
 @dataclass(frozen=True, slots=True)
 class Node:
-    """A JSON value that knows its place. All its numbers are floats; a missing one is None."""
+    """A node is a JSON value with its path. Numbers are floats, and a missing value is None."""
 
     value: Any
     source: str
@@ -38,16 +39,16 @@ class Node:
     def has(self, *keys: str) -> bool:
         return isinstance(self.value, dict) and all(self.value.get(k) is not None for k in keys)
 
-    def __getitem__(self, key: str) -> Node:
+    def _object(self) -> dict[str, Any]:
         if not isinstance(self.value, dict | None):
             raise self._wrong("an object")
-        path = f"{self.path}.{key}" if self.path else key
-        return Node((self.value or {}).get(key), self.source, path)
+        return self.value or {}
+
+    def __getitem__(self, key: str) -> Node:
+        return Node(self._object().get(key), self.source, f"{self.path}.{key}".removeprefix("."))
 
     def fields(self) -> dict[str, Node]:
-        if not isinstance(self.value, dict | None):
-            raise self._wrong("an object")
-        return {_printable(key): self[key] for key in self.value or {}}
+        return {_printable(key): self[key] for key in self._object()}
 
     def items(self) -> list[Node]:
         if not isinstance(self.value, list):
@@ -55,7 +56,7 @@ class Node:
         return [Node(item, self.source, f"{self.path}[{i}]") for i, item in enumerate(self.value)]
 
     def first(self) -> Node:
-        """The first item of what may be a list, for telling formats apart."""
+        """Return the first item, or a missing value if this is no list with items."""
         is_filled = isinstance(self.value, list) and self.value
         return Node(self.value[0] if is_filled else None, self.source, f"{self.path}[0]")
 
@@ -67,7 +68,7 @@ class Node:
         return _printable(self.value)
 
     def facts(self, paths: Mapping[str, str]) -> dict[str, str]:
-        """By name, the texts and numbers at these dotted paths. Tools leave out any of them."""
+        """Return, by name, the texts and numbers at those of these dotted paths that exist."""
         found = {}
         for name, path in paths.items():
             value = self.value
@@ -106,44 +107,43 @@ class Node:
 
 
 def _printable(text: str) -> str:
-    """JSON can spell half a surrogate pair, which no output could encode."""
+    """Replace any half of a surrogate pair, which JSON can spell but no output can encode."""
     return text.encode(errors="replace").decode()
 
 
-Found = tuple[Node | UsageError, int, int]
+@dataclass(frozen=True, slots=True)
+class Span:
+    """A span is a stretch of text that starts like JSON. If it is broken, it has an `error`."""
+
+    node: Node
+    start: int
+    end: int
+    error: UsageError | None = None
 
 
-def documents(text: str, source: str) -> Iterator[Found]:
-    """Each JSON value that starts a line, or why it is broken, with its start and end."""
-    decoder = json.JSONDecoder(parse_int=float)
-    position, false_starts = 0, 0
-    if "{" not in text and "[" not in text:
-        return
-    while false_starts < _MAX_FALSE_STARTS and (match := _START.search(text, position)):
-        start = match.end()
+def documents(text: str, source: str, errors: float = _MAX_ERRORS) -> Iterator[Span]:
+    """Yield each JSON object or list that starts a line, until `errors` of them were broken."""
+    decoder, end = json.JSONDecoder(parse_int=float), 0
+    has_brackets = "{" in text or "[" in text  # This is far quicker than the search.
+    while has_brackets and errors and (match := _START.search(text, end)):
+        start, value, error = match.end(), None, None
         try:
-            value, position = decoder.raw_decode(text, start)
-        except json.JSONDecodeError as error:
-            position, false_starts = max(error.pos, start + 1), false_starts + 1
-            cause = "it is cut short" if error.pos >= len(text.rstrip()) else error.msg
-            problem = UsageError(f"{source}, line {error.lineno}: not valid JSON: {cause}")
-            yield problem, start, position
-            continue
+            value, end = decoder.raw_decode(text, start)
+            if _is_too_deep(value):
+                raise RecursionError
+        except json.JSONDecodeError as fault:
+            end, errors = max(fault.pos, start + 1), errors - 1
+            cause = "it is cut short" if fault.pos >= len(text.rstrip()) else fault.msg
+            error = UsageError(f"{source}, line {fault.lineno}: not valid JSON: {cause}")
         except RecursionError:
-            raise _too_deep(text, start, source) from None
-        if _is_too_deep(value):
-            raise _too_deep(text, start, source)
-        yield Node(value, source), start, position
-
-
-def _too_deep(text: str, start: int, source: str) -> UsageError:
-    where = f"{source}, line {line_at(text, start)}"
-    return UsageError(f"{where}: JSON nested deeper than the limit of {MAX_DEPTH} levels")
+            problem = f"JSON nested deeper than the limit of {_MAX_DEPTH} levels"
+            raise UsageError(f"{where(source, text, start)}: {problem}") from None
+        yield Span(Node(value, source), start, end, error)
 
 
 def _is_too_deep(value: Any) -> bool:
     level = [value]
-    for _ in range(MAX_DEPTH):
+    for _ in range(_MAX_DEPTH):
         contents = (item.values() if type(item) is dict else item for item in level)
         level = [item for content in contents for item in content if type(item) in (dict, list)]
         if not level:

@@ -1,4 +1,4 @@
-"""What a user can say about a table. Whatever is left out is worked out from the file."""
+"""These options let a user say how to read a table. The rest is worked out from the file."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,11 +14,11 @@ _DELIMITERS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon"
 
 @dataclass(frozen=True)
 class TableOptions:
-    """`value` and `benchmark` take one column or several."""
+    """The fields are the keywords of the Python calls, as docs/formats.md lists them."""
 
-    value: Column | Sequence[Column] | None = ()
+    value: Column | Sequence[Column] | None = None
     variant: Column | None = None
-    benchmark: Column | Sequence[Column] | None = ()
+    benchmark: Column | Sequence[Column] | None = None
     pair: Column | None = None
     unit: str | None = None
     better: Direction | None = None
@@ -40,14 +40,6 @@ class TableOptions:
             raise UsageError(f"cannot skip {self.skip_lines} lines")
         object.__setattr__(self, "decimal", decimal)
         object.__setattr__(self, "delimiter", delimiter)
-        object.__setattr__(self, "value", listed(self.value))
-        object.__setattr__(self, "benchmark", listed(self.benchmark))
-
-
-def listed(columns: Column | Sequence[Column] | None) -> tuple[Column, ...]:
-    if columns is None:
-        return ()
-    return (columns,) if isinstance(columns, str | int) else tuple(columns)
 
 
 AUTOMATIC = TableOptions()

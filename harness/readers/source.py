@@ -1,9 +1,11 @@
-"""What every reader returns, and the one way in which it makes a sample."""
+"""This module defines what every reader returns, and how a reader makes its samples."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from harness.direction import directed, meant_by_option, named_metric
 from harness.errors import UsageError
@@ -12,10 +14,13 @@ from harness.names import some
 from harness.stats.estimate import Floats
 from harness.units import base_unit
 
+Texts = NDArray[Any]  # An array of StringDType, which NumPy's type hints cannot yet express.
+Indexes = NDArray[np.integer[Any]]
+
 
 @dataclass(frozen=True)
 class Source:
-    """The content of one file or folder."""
+    """A source is the content of one file or folder."""
 
     format: str
     samples: tuple[Sample, ...]
@@ -24,7 +29,7 @@ class Source:
     when: str | None = None
     commit: str | None = None
     # By benchmark, the pair column's cell for each value, to check that two files line up.
-    pair_keys: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    pair_keys: Mapping[str, Texts] = field(default_factory=dict)
     # By metric, the directions that the file states. They hold for the other files too.
     directions: Mapping[str, Direction] = field(default_factory=dict)
     # What it says of the machine, the runtime and the build, under names that all readers share.
@@ -37,12 +42,12 @@ class Source:
 class WorkloadSample(Sample):
     """Each value is that of another named workload, and not a repeat of the same one."""
 
-    workloads: Mapping[str, float] = field(default_factory=dict)
+    workloads: Texts = field(kw_only=True)  # The name of each value's workload.
 
 
 @dataclass(frozen=True)
 class Origin:
-    """`name` is for messages; `variant` is for samples whose file names no variant."""
+    """An origin names a file in messages, and names the variant where the file does not."""
 
     name: str
     variant: str
@@ -57,7 +62,7 @@ class Origin:
         *,
         decides: bool = True,
     ) -> Sample:
-        """Values in the file's own `unit` become a sample in base units."""
+        """Make a sample in base units, from values in `unit` that were measured in a row."""
         factor, base = base_unit(unit)
         with np.errstate(over="ignore"):
             scaled = np.asarray(values, dtype=np.float64) * factor
@@ -69,7 +74,7 @@ class Origin:
     def process_sample(
         self, benchmark: str, metric: str, unit: str, processes: Sequence[Floats]
     ) -> Sample:
-        """One value a process, since its own values share a memory layout and a compiled state."""
+        """Make a sample of each process's mean, since the values of one process are alike."""
         if len(processes) == 1:
             return self.sample(benchmark, metric, unit, processes[0])
         means = [float((values / len(values)).sum()) for values in processes]
@@ -77,7 +82,7 @@ class Origin:
 
 
 def summarised(sample: Sample, n: int) -> Sample:
-    """Turns a sample that holds a mean and a standard deviation into a summary of n values."""
+    """Turn a sample that holds a mean and a standard deviation into a summary of n values."""
     if n == 1:
         return replace(sample, values=sample.values[:1])
     from harness.stats.classical.means import Moments
@@ -86,8 +91,13 @@ def summarised(sample: Sample, n: int) -> Sample:
     return replace(sample, values=np.empty(0), summary=Moments(n, float(mean), float(sd)))
 
 
+def with_failures(sample: Sample, reasons: Sequence[str]) -> Sample:
+    """Count a failed run for each reason, and keep the first reason for the report."""
+    return replace(sample, failures=len(reasons), failure_message="".join(reasons[:1]))
+
+
 def with_better(samples: Sequence[Sample], better: Direction | None) -> list[Sample]:
-    """The samples, with the direction that the user gave for what decides."""
+    """Return the samples with the direction that the user gave for the metrics that decide."""
     meant = meant_by_option(sample.metric for sample in samples if sample.decides)
     return [
         replace(s, metric=directed(s.metric, better)) if better and s.metric in meant else s
@@ -95,5 +105,5 @@ def with_better(samples: Sequence[Sample], better: Direction | None) -> list[Sam
     ]
 
 
-def on_lines(source: str, lines: Sequence[int]) -> str:
-    return f"{source}, line{'s' * (len(lines) > 1)} {some(lines)}"
+def on_lines(source: str, lines: Sequence[int] | Indexes) -> str:
+    return f"{source}, line{'s' * (len(lines) > 1)} {some(list(lines))}"

@@ -1,4 +1,4 @@
-"""From a file's bytes to the text that the readers look at."""
+"""This module turns a file's bytes into the text that the readers look at."""
 
 import gzip
 import io
@@ -17,24 +17,23 @@ def source_name(path: str | Path) -> str:
 
 
 def to_text(data: bytes, source: str) -> str:
-    """Unpacked, decoded, with plain line ends and no terminal colours."""
+    """Unpack and decode the data, with plain line ends and without terminal colours."""
     if data.startswith(b"\x1f\x8b"):
         data = _unpack(data, source)
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise UsageError(f"{source}: a workbook or an archive; save the table as CSV")
-    text = files.decode(data, source).removeprefix("\ufeff")
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    text = files.decode(data, source).replace("\r\n", "\n").replace("\r", "\n")
     if "\0" in text:
-        line = line_at(text, text.index("\0"))
-        raise UsageError(f"{source}, line {line}: a NUL byte, so the file is binary or damaged")
+        place = where(source, text, text.index("\0"))
+        raise UsageError(f"{place}: a NUL byte, so the file is binary or damaged")
     if not text or text.isspace():
         raise UsageError(f"{source}: the file is empty")
     return _COLOUR.sub("", text)
 
 
-def line_at(text: str, position: int) -> int:
-    return text.count("\n", 0, position) + 1
+def where(source: str, text: str, position: int) -> str:
+    """Name the file and the line of a position in its text, for a message."""
+    return f"{source}, line " + str(text.count("\n", 0, position) + 1)
 
 
 def _unpack(data: bytes, source: str) -> bytes:

@@ -11,13 +11,14 @@ from harness import settings
 from harness.commands.compare import matching
 from harness.commands.compare.baseline import baseline_of, doubts_about_order
 from harness.commands.compare.environments import differences
-from harness.commands.shared.arguments import counts_in, listed
+from harness.commands.shared.arguments import counts_in
 from harness.commands.shared.sources import as_values, experiment_folder, load
 from harness.errors import UsageError
 from harness.model import Decision, Dependence, Design, Metric, Sample
-from harness.names import distinct, one_of
+from harness.names import distinct, listed, one_of
 from harness.readers.options import TableOptions
 from harness.readers.source import Origin, Source, with_better
+from harness.readers.tools import readers
 from harness.report.result import reads_files
 from harness.report.verdict.context import Context
 from harness.report.verdict.result import VerdictResult
@@ -25,14 +26,6 @@ from harness.units import base_unit, format_quantity, parse_quantity
 from harness.verdict.judgement import levels_for
 from harness.verdict.outcome import Outcome
 from harness.verdict.rates import Counts, compare_counts
-
-_FRAMEWORK_COMMANDS = {
-    "go": "go test -run ^$ -bench .",
-    "google-benchmark": "./BENCHMARK --benchmark_format=json",
-    "pytest-benchmark": "pytest --benchmark-json={result}",
-    "pyperf": "python BENCHMARK.py -p 1 -o {result}",
-    "jmh": "java -jar BENCHMARKS.jar -f 1 -rf json -rff {result}",
-}
 
 
 @reads_files
@@ -189,7 +182,7 @@ def _with_stated(
 def _rerun(tool: str, samples: Sequence[Sample]) -> str:
     """The command that measures the same things in shuffled pairs, as far as the files tell."""
     revisions = ["harness", "run", "--git", "OLD", "--git", "NEW"]
-    if command := _FRAMEWORK_COMMANDS.get(tool):
+    if command := next((reader.command for reader in readers() if reader.name == tool), ""):
         return shlex.join([*revisions, "--parse", command])
     first = next((sample.benchmark for sample in samples if sample.command), None)
     commands = list({s.command: 0 for s in samples if s.command and s.benchmark == first})

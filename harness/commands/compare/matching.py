@@ -1,6 +1,6 @@
 """Samples from files, lined up by benchmark and metric, and compared."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -170,14 +170,14 @@ def _in_order_of(first: Source, source: Source, name: str) -> Iterator[Sample]:
     """The source's samples, with rows in the first source's order where a column pairs them."""
     for sample in source.samples:
         wanted, keys = (each.pair_keys.get(sample.benchmark) for each in (first, source))
-        if not wanted or not keys or wanted == keys:
+        if wanted is None or keys is None or np.array_equal(wanted, keys):
             yield sample
-        elif Counter(wanted) != Counter(keys):
-            odd = sorted(set(wanted) ^ set(keys)) or "their counts"
-            raise UsageError(f"{name}: the pair column differs from the first file's: {some(odd)}")
-        else:
-            rows = {key: row for row, key in enumerate(distinct(keys))}
-            yield replace(sample, values=sample.values[[rows[key] for key in distinct(wanted)]])
+            continue
+        wanted_order, order = wanted.argsort(kind="stable"), keys.argsort(kind="stable")
+        if not np.array_equal(wanted[wanted_order], keys[order]):
+            odd = some(sorted(set(wanted) ^ set(keys))) or "a label repeats more often"
+            raise UsageError(f"{name}: the pair column differs from the first file's: {odd}")
+        yield replace(sample, values=sample.values[order[wanted_order.argsort()]])
 
 
 def _nothing_in_common(

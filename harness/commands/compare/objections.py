@@ -5,9 +5,10 @@ import math
 import numpy as np
 
 from harness.model import Caveat, Decision, Sample, Verdict, loss_sign
-from harness.names import some
-from harness.readers.source import WorkloadSample
+from harness.names import distinct, some
+from harness.readers.source import Texts, WorkloadSample
 from harness.readers.table.headings import kinds
+from harness.stats.estimate import Floats
 from harness.units import BYTES, format_quantity
 from harness.verdict.comparison import Comparison
 
@@ -49,10 +50,9 @@ def unless_one_is_worse(
     """A small workload can become far worse without moving the mean of them all."""
     if not (isinstance(old, WorkloadSample) and isinstance(new, WorkloadSample)):
         return found
-    names = [n for n, value in old.workloads.items() if value > 0 <= new.workloads.get(n, -1)]
-    if not names:
+    names, before, after = _shared_workloads(old, new)
+    if not len(names):
         return found
-    before, after = (np.array([side.workloads[n] for n in names]) for side in (old, new))
     sign = loss_sign(found.metric.better)
     losses = sign * (np.log(np.maximum(after, np.finfo(float).tiny)) - np.log(before))
     # The closest half shows the noise even where the other half has changed.
@@ -81,6 +81,17 @@ def unless_one_is_worse(
         " Give each workload several rows for a verdict on each, or --accept NAME if it is meant."
     )
     return _without_pass(found, Caveat("workload", message), changes[rows[0]])
+
+
+def _shared_workloads(old: WorkloadSample, new: WorkloadSample) -> tuple[Texts, Floats, Floats]:
+    """Return the names and both values of the workloads that have a ratio."""
+    names, before, after = old.workloads, old.values, new.values
+    if not np.array_equal(names, new.workloads):
+        places = {name: row for row, name in enumerate(distinct(new.workloads))}
+        rows = np.array([places.get(name, -1) for name in distinct(names)])
+        names, before, after = names[rows >= 0], before[rows >= 0], after[rows[rows >= 0]]
+    has_ratio = (before > 0) & (after >= 0)
+    return names[has_ratio], before[has_ratio], after[has_ratio]
 
 
 def _without_pass(found: Comparison, why: Caveat, *changes: float) -> Comparison:

@@ -4,8 +4,7 @@ from functools import partial
 from typing import Any
 
 from harness.commands.shared import sample_options
-from harness.commands.shared.arguments import listed
-from harness.names import one_of
+from harness.names import listed, one_of
 from harness.settings import SETTINGS, Setting
 from harness.units import parse_count, parse_statistic
 

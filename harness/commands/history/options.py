@@ -1,7 +1,7 @@
 """These options of `history` take a value, and are keywords of its Python call too."""
 
-from harness.commands.shared.arguments import listed
 from harness.commands.shared.sample_options import SELECTION
+from harness.names import listed
 from harness.settings import SETTINGS, Setting, choice
 from harness.units import parse_count
 

@@ -11,9 +11,9 @@ from harness.commands.score.comparison import Scores, outcome_of, score_all
 from harness.commands.score.options import SCORING
 from harness.commands.score.page import page
 from harness.commands.score.scoring import Scoring
-from harness.commands.shared.arguments import listed
 from harness.commands.shared.columns import table_of
 from harness.errors import UsageError
+from harness.names import listed
 from harness.readers.options import TableOptions
 from harness.readers.table.parser import read_table
 from harness.report.document import Document

@@ -12,8 +12,8 @@ from harness.errors import UsageError, did_you_mean
 from harness.model import Caveat
 from harness.names import distinct, some
 from harness.readers.options import Column
+from harness.readers.table.columns import InputTable
 from harness.readers.table.headings import plain
-from harness.readers.table.parser import Table
 from harness.stats.classical.classifiers import Counts
 from harness.stats.estimate import Floats
 from harness.units import quantity
@@ -51,7 +51,7 @@ class _Column:
     keys: Sequence[str]
     rows: Counts
 
-    def place(self, table: Table, position: int) -> str:
+    def place(self, table: InputTable, position: int) -> str:
         return table.where(int(np.argmax(self.rows == position)), self.index)
 
 
@@ -63,7 +63,7 @@ def _key(text: str, number: float | None) -> str:
 
 
 def cases_of(
-    table: Table, truth: Column | None, systems: Sequence[Column], positive: str | None
+    table: InputTable, truth: Column | None, systems: Sequence[Column], positive: str | None
 ) -> Cases:
     """Unless `systems` names them, every column that holds labels or scores is one."""
     truth_index = _truth_index(table) if truth is None else table.column(truth)
@@ -131,7 +131,7 @@ class _Classes:
         return position
 
 
-def _truth_index(table: Table) -> int:
+def _truth_index(table: InputTable) -> int:
     names = [plain(name) for name in table.header]
     if found := [names.index(name) for name in _TRUTH_NAMES if name in names]:
         return found[0]
@@ -146,7 +146,7 @@ def _number(text: str, mark: str) -> float | None:
     return value / 100 if unit else value
 
 
-def _column(table: Table, index: int) -> _Column:
+def _column(table: InputTable, index: int) -> _Column:
     positions: dict[str, int] = {}
     rows = np.array([positions.setdefault(cell, len(positions)) for cell in table.texts(index)])
     mark = table.decimal_mark(index)
@@ -162,7 +162,7 @@ def _is_id(column: _Column, classes: _Classes) -> bool:
     return counts_up or bool(_ID_NAME.fullmatch(plain(column.name)))
 
 
-def _refuse_gaps(table: Table, column: _Column) -> None:
+def _refuse_gaps(table: InputTable, column: _Column) -> None:
     for position, text in enumerate(column.texts):
         if text.casefold() in ("", "na", "n/a", "#n/a", "nan", "null"):
             place = column.place(table, position)
@@ -170,7 +170,7 @@ def _refuse_gaps(table: Table, column: _Column) -> None:
 
 
 def _outputs(
-    table: Table, column: _Column, classes: _Classes, positive: int | None
+    table: InputTable, column: _Column, classes: _Classes, positive: int | None
 ) -> Counts | Floats | None:
     """Return predicted classes or scores, or None if the column is about something else."""
     known = np.array([classes.knows(key) for key in column.keys])

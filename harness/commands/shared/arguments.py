@@ -1,13 +1,10 @@
 """Checks for the arguments of the Python calls."""
 
 import re
-from collections.abc import Iterable
 from numbers import Real
-from typing import TypeVar
 
 from harness.errors import UsageError
 
-T = TypeVar("T", bound=str)
 _COUNT = r"(\d{1,18}|\d{1,3}(?:,\d{3}){1,5})"
 _COUNTS = re.compile(rf"{_COUNT} *(?:/|of|in) *{_COUNT}")
 
@@ -16,12 +13,6 @@ def at_least(least: int, value: int, name: str) -> int:
     if not (isinstance(value, Real) and least <= value < 1e18 and value == int(value)):
         raise UsageError(f"{name} must be a whole number of {least} or more, not {value!r}")
     return int(value)
-
-
-def listed(value: T | Iterable[T] | None) -> list[T]:
-    if value is None:
-        return []
-    return [value] if isinstance(value, str | Real) else list(value)
 
 
 def counts_in(text: str) -> tuple[int, int] | None:

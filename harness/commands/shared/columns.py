@@ -5,10 +5,10 @@ from typing import Any
 
 from harness.errors import UsageError
 from harness.readers.options import TableOptions
-from harness.readers.table.parser import Table
+from harness.readers.table.columns import InputTable
 
 
-def table_of(named: Mapping[Any, Iterable[Any]], source: str, options: TableOptions) -> Table:
+def table_of(named: Mapping[Any, Iterable[Any]], source: str, options: TableOptions) -> InputTable:
     """The cells become text, so that they are read by the same rules as those of a file."""
     columns = {
         str(name): ["" if cell is None else str(cell).strip() for cell in cells]
@@ -18,4 +18,6 @@ def table_of(named: Mapping[Any, Iterable[Any]], source: str, options: TableOpti
     if len(set(lengths.values())) != 1 or not all(lengths.values()):
         raise UsageError(f"every column must have the same cases, but the lengths are {lengths}")
     lines = range(1, max(lengths.values()) + 1)
-    return Table(source, tuple(columns), True, tuple(columns.values()), lines, (), ",", options)
+    return InputTable(
+        source, tuple(columns), True, tuple(columns.values()), lines, (), ",", options
+    )

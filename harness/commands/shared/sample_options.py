@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from harness.commands.shared.arguments import listed
+from harness.names import listed
 from harness.settings import SETTINGS, Setting, choice
 from harness.units import parse_count
 

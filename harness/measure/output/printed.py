@@ -1,20 +1,22 @@
-"""Figures that a program prints: by a regular expression, or as a JSON field."""
+"""This module reads a figure that a program prints, by regular expression or as a JSON field."""
 
-import json
+import math
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from harness.errors import UsageError
 from harness.files import decode, read_bytes
+from harness.readers.json_document import documents
 from harness.spec.schema import MetricSource
 from harness.units import BYTES, SECONDS, base_unit, parse_quantity, quantity_end
 
-_WINDOW = 4 * 2**20
-_OVERLAP = 2**16
-_MAX_JSON_BYTES = 64 * 2**20
+_WINDOW = 4 * 2**20  # Output is searched in pieces of this size, which bounds the memory.
+_OVERLAP = 2**16  # A match up to this long is found even where two pieces meet.
+_MAX_JSON_BYTES = 64 * 2**20  # JSON is parsed whole, which takes about ten times its size.
 _COLOURS = re.compile(r"\x1b\[[0-9;]*m")
 # The start of a number that goes on in a group: `1,` before 234, or `1m` before 2.5s.
 _HEAD = re.compile(r"(?<![\w.])(?:\d++(?:[.,:_'\u2019\u00a0\u202f]| ?(?:[dhms]|min) ?)?)+\Z")
@@ -24,7 +26,7 @@ _ENDS_AT_SEPARATOR = re.compile(r"\)(?:\\?[,:_']|\\\.)")
 
 
 def read_metric(source: MetricSource, paths: list[str]) -> tuple[float, str]:
-    """The value in base units, and that unit, from the first of the files that has it."""
+    """Return the value in base units, and that unit, from the first of the files that has it."""
     for path in paths:
         if source.regex is not None:
             text = _last_match(re.compile(source.regex, re.MULTILINE), path)
@@ -59,7 +61,7 @@ def _last_match(pattern: re.Pattern[str], path: str) -> str | None:
 
 
 def _figure(match: re.Match[str]) -> str:
-    """The whole figure that the group touches, or 1.20k would look smaller than 950."""
+    """Return the whole figure that the group touches, so that 1.20k is not read as 1.20."""
     groups = [index for index, found in enumerate(match.groups(), 1) if found is not None]
     group = match.re.groupindex.get("value") or next(iter(groups), 0)
     text, caught = match.string, match[group] or ""
@@ -79,7 +81,7 @@ def _figure(match: re.Match[str]) -> str:
 
 
 def _windows_from_end(path: str) -> Iterator[str]:
-    """Whole lines, a few megabytes at a time, so that any amount of output fits in memory."""
+    """Yield whole lines a few megabytes at a time, so that any amount of output fits in memory."""
     with Path(path).open("rb") as file:
         end = os.fstat(file.fileno()).st_size
         while end > 0:
@@ -94,16 +96,12 @@ def _windows_from_end(path: str) -> Iterator[str]:
 
 
 def _json_field(field: str, path: str) -> str | None:
-    """The output is one document, or has one that starts on a line of its own."""
-    text = decode(read_bytes(path, _MAX_JSON_BYTES), "its output")
-    found, position = None, 0
-    for start in re.finditer(r"^[{\[]", text := text.strip(), re.MULTILINE):
-        if start.start() >= position:
-            try:
-                document, position = json.JSONDecoder().raw_decode(text, start.start())
-                found = str(_dig(document, field))
-            except (ValueError, LookupError, TypeError, RecursionError):
-                continue
+    """Return the field from the last JSON value that starts a line and has it."""
+    found, text = None, decode(read_bytes(path, _MAX_JSON_BYTES), "its output")
+    # To give up after some broken lines would leave an earlier figure standing as the last.
+    for span in documents(text, "its output", errors=math.inf):
+        with suppress(ValueError, LookupError, TypeError):
+            found = found if span.error else str(_dig(span.node.value, field))
     return found
 
 

@@ -1,67 +1,44 @@
-"""What a table's cell holds: a number, a placeholder for one, or a name."""
+"""These tests tell whether a table's cell holds a number, a placeholder for one, or a name."""
 
 import re
 from collections.abc import Iterable
 
-from harness.units import quantity as quantity
+from harness.units import quantity
 
-MISSING = frozenset(["", "-", "--", "–", "—", "?", "na", "n/a", "#n/a", "nan", "null", "none"])
-FAILED = frozenset(
-    [
-        "fail",
-        "failed",
-        "failure",
-        "error",
-        "crash",
-        "crashed",
-        "killed",
-        "oom",
-        "dnf",
-        "timeout",
-        "timed out",
-    ]
-)
-SPREADSHEET_ERROR = re.compile(r"#(?:DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!)", re.IGNORECASE)
+MISSING = {"", "-", "--", "–", "—", "?", "na", "n/a", "#n/a", "nan", "null", "none"}
+FAILED = {"fail", "failed", "failure", "error", "crash", "crashed", "killed", "oom", "dnf"}
+FAILED |= {"timeout", "timed out"}
+SPREADSHEET_ERROR = r"(?i:#(?:DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!))"
 
-_SLIP = re.compile(r"(?:about|approx\.?|ca\.?|[~<>≈])? ?[-+]?\d[\d.,]*+[^\s_]{0,2}", re.IGNORECASE)
-# More likely when a run began than how long it took, unless the user names the column.
+_NO_RESULT = re.compile(rf"{SPREADSHEET_ERROR}|(?i:[-+]?(?:inf|infinity|∞))")
+_MISTYPED = re.compile(r"(?i:about|approx\.?|ca\.?|[~<>≈])? ?[-+]?\d[\d.,]*+[^\s_]{0,2}")
+# This is more likely when a run began than how long it took, unless the user names the column.
 _TIME_OF_DAY = re.compile(r"(?!0?0:)\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?")
 
 
 def is_number(cell: str) -> bool:
-    is_read = quantity(cell, ".") is not None or quantity(cell, ",") is not None
-    return is_read and not _TIME_OF_DAY.fullmatch(cell)
+    return bool(quantity(cell, ".") or quantity(cell, ",")) and not _TIME_OF_DAY.fullmatch(cell)
 
 
 def is_placeholder(cell: str) -> bool:
-    """Whether the cell stands where a number could not be had."""
+    """Tell whether the cell stands in for a number, as `n/a`, `timeout` and `#DIV/0!` do."""
     word = cell.casefold()
-    is_infinite = word.lstrip("+-") in ("inf", "infinity", "∞")
-    return word in MISSING or word in FAILED or is_infinite or bool(SPREADSHEET_ERROR.match(cell))
+    return word in MISSING or word in FAILED or bool(_NO_RESULT.fullmatch(cell))
 
 
-def is_figure(cell: str) -> bool:
-    """A number, a placeholder for one, or a slip such as `about 12` or `12..5`."""
-    is_close = _SLIP.fullmatch(cell) or _TIME_OF_DAY.fullmatch(cell)
+def is_value(cell: str) -> bool:
+    """Tell whether the cell is a number, a placeholder, or a mistyped number such as `12..5`."""
+    is_close = _MISTYPED.fullmatch(cell) or _TIME_OF_DAY.fullmatch(cell)
     return is_number(cell) or is_placeholder(cell) or is_close is not None
 
 
-def are_names(row: Iterable[str]) -> bool:
-    filled = list(filter(None, row))
-    return bool(filled) and not any(map(is_figure, filled))
-
-
 def are_numbers(cells: Iterable[str]) -> bool:
-    """True of at least half, so that a typing slip is reported and cannot hide a whole column."""
+    """Tell whether at least half are numbers, so that one typo cannot hide a whole column."""
     votes = [is_number(cell) for cell in cells if not is_placeholder(cell)]
     return bool(votes) and 2 * sum(votes) >= len(votes)
 
 
 def decimal_mark(cells: Iterable[str]) -> str | None:
-    """The mark of the first cell that reads in one way only, as 1,5 does and 1,500 does not."""
-    for cell in cells:
-        if "." in cell or "," in cell:
-            marks = [mark for mark in ".," if quantity(cell, mark) is not None]
-            if len(marks) == 1:
-                return marks[0]
-    return None
+    """Return the mark of the first cell that reads one way only, as 1,5 does and 1,500 does not."""
+    readings = ([mark for mark in ".," if quantity(cell, mark)] for cell in cells)
+    return next((marks[0] for marks in readings if len(marks) == 1), None)

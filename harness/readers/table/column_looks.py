@@ -1,7 +1,8 @@
-"""The role that one column seems to have, from its name and its cells."""
+"""This module guesses one column's role from its name and its cells."""
 
+from harness.readers.source import Texts
 from harness.readers.table import cells, headings
-from harness.readers.table.parser import Table
+from harness.readers.table.columns import InputTable, encode
 
 _NAMES = {
     "variant": "variant, version, implementation, impl, system, config, configuration, group, "
@@ -22,53 +23,55 @@ _ROLES = {name: role for role, names in _NAMES.items() for name in names.split("
 _SIDES = {"a", "b", "old", "new", "before", "after", "base", "baseline", "candidate", "control"}
 
 
-def bare_name(table: Table, index: int) -> str:
+def bare_name(table: InputTable, index: int) -> str:
     return headings.split_unit(table.header[index])[0]
 
 
-def likely_role(table: Table, index: int) -> str:
-    column = table.columns[index]
-    has_failed = all(map(cells.is_placeholder, column)) and any(
-        cell.casefold() in cells.FAILED for cell in column
-    )
-    is_numeric = table.is_numeric(index)
+def likely_role(table: InputTable, index: int) -> str:
+    """Return a key of `_NAMES`, or else `number` or `label`. An `aside` column is not read."""
+    column, is_numeric = table.columns[index], table.is_numeric(index)
     name = headings.plain(bare_name(table, index))
-    role = _ROLES.get(name) if table.has_header else None
-    if table.has_header and (table.header[index] == "#" or _is_row_number(table, index, name)):
+    role = _ROLES.get(name)
+    if table.has_header and (
+        table.header[index] == "#" or (not index and _is_row_number(table, name))
+    ):
         return "aside"
-    # A numeric `build` or `system` column is more likely a time than a label.
+    # A numeric `build` or `system` column is more likely a time than a label, unless it repeats.
     if role in ("variant", "benchmark") and is_numeric:
-        is_label = name != "system" and 2 * len(set(column)) <= len(column)
+        is_id = role == "benchmark" and all(map(str.isdecimal, column))
         return (
             role
-            if is_label or (all(map(str.isdecimal, column)) and role == "benchmark")
+            if is_id or (name != "system" and 2 * count_distinct(column) <= len(column))
             else "number"
         )
-    if not (role or is_numeric) and _names_metrics(column):
+    if role or is_numeric:
+        return role or "number"
+    # The shell's `time` labels its rows `real`, `user` and `sys`.
+    if (column != column[0]).any() and all(
+        headings.kinds(c) and headings.is_measure(c) for c in column
+    ):
         return "metric"
-    return role or ("number" if is_numeric or has_failed else "label")
-
-
-def _names_metrics(column: list[str]) -> bool:
-    """Such as the `real`, `user` and `sys` that the shell's `time` prints."""
-    labels = set(column)
-    return len(labels) > 1 and all(headings.kinds(x) and headings.is_measure(x) for x in labels)
-
-
-def counts_up(column: list[str]) -> bool:
-    start = column[0] == "1"
-    return len(column) > 2 and all(cell == str(i) for i, cell in enumerate(column, start))
-
-
-def _is_row_number(table: Table, index: int, name: str) -> bool:
-    is_named = name in _SIDES or name in _ROLES or headings.kinds(name)
-    # Next to one other plain name, a mere 1, 2, 3 can be measurements.
-    last = table.header[-1]
-    is_sure = (
-        len(table.lines) > 4
-        or len(table.header) > 2
-        or headings.split_unit(last)[1]
-        or headings.kinds(last)
+    has_failed = all(map(cells.is_placeholder, column)) and any(
+        c.casefold() in cells.FAILED for c in column
     )
-    is_likely = is_sure or table.header[0] == "column 1"
-    return index == 0 and not is_named and bool(is_likely) and counts_up(table.columns[0])
+    return "number" if has_failed else "label"
+
+
+def count_distinct(*columns: Texts) -> int:
+    return int(encode(*columns).max()) + 1
+
+
+def counts_up(column: Texts) -> bool:
+    """Tell whether the column is 0, 1, 2 and so on, or 1, 2, 3 and so on."""
+    return len(column) > 2 and all(c == str(i) for i, c in enumerate(column, int(column[0] == "1")))
+
+
+def _is_row_number(table: InputTable, name: str) -> bool:
+    """Tell whether the first column, which is called `name`, only numbers the rows."""
+    is_named = name in _SIDES or name in _ROLES or headings.kinds(name)
+    # In a tiny table of two plainly named columns, a mere 1, 2, 3 can be measurements.
+    is_tiny = len(table.lines) <= 4 and len(table.header) <= 2 and name != "column 1"
+    is_doubtful = is_tiny and not (
+        headings.split_unit(table.header[-1])[1] or headings.kinds(table.header[-1])
+    )
+    return not (is_named or is_doubtful) and counts_up(table.columns[0])

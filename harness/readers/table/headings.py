@@ -1,9 +1,9 @@
-"""What a column's name says: its unit, and what it measures."""
+"""This module reads what a column's name says: its unit, and what it measures."""
 
 import re
 import unicodedata
 
-from harness.direction import words as words
+from harness.direction import words
 from harness.units import BYTES, SECONDS, base_unit
 
 _MEASURES = {
@@ -24,17 +24,17 @@ _RATE = re.compile(r"(?:(.*)[ _])?([^\W\d_]+)(?:/|[ _]per[ _])([^\W\d_]+)", re.I
 
 
 def plain(name: str) -> str:
-    """The same for `Exit Code`, `exit_code` and `exitCode`."""
+    """Return one spelling, `exit code`, for all of `Exit Code`, `exit_code` and `exitCode`."""
     return " ".join(words(name))
 
 
 def kinds(name: str) -> frozenset[str]:
-    """What the name says is measured: time, cpu, memory, rate, score or other."""
+    """Return what the name says is measured: time, cpu, memory, rate, score or other."""
     return frozenset(_KINDS[word] for word in words(name) if word in _KINDS)
 
 
 def is_measure(name: str) -> bool:
-    """Whether the name is that of a metric alone, as `wall time` is and `old time` is not."""
+    """Tell whether the name is that of a metric alone, as `wall time` is and `old time` is not."""
     return all(word in _KINDS or word in ("peak", "max", "total") for word in words(name))
 
 
@@ -46,9 +46,9 @@ def is_unit(text: str) -> bool:
 
 
 def split_unit(heading: str) -> tuple[str, str]:
-    """`time (ms)`, `time_ms` and `time in ms` all give ("time", "ms")."""
+    """Return the name and the unit, which are `time` and `ms` for `time (ms)` or `time_ms`."""
     text = unicodedata.normalize("NFKC", heading)
-    if len(text) > 200:
+    if len(text) > 200:  # This is no heading, and the patterns below would be slow on it.
         return heading, ""
     if (match := _BRACKETED.fullmatch(text)) and is_unit(match[2]):
         is_label = match[2] in "bB" and "memory" not in kinds(text) and "size" not in words(text)
@@ -69,5 +69,5 @@ def split_unit(heading: str) -> tuple[str, str]:
 
 
 def _in_bytes(unit: str) -> str:
-    """In `heapMb` and `kb_per_sec`, the small b comes from the style of the name."""
+    """Take the small b in `heapMb` or `kb_per_sec` for bytes, as it is just the name's style."""
     return re.sub(r"^([kKMGT]i?)b$", r"\1B", unit)

@@ -1,39 +1,40 @@
-"""Lining up the rows of a table's variants."""
+"""This module lines up the rows of a table's variants by the cells of the pair column."""
+
+from functools import partial, reduce
 
 import numpy as np
-from numpy.typing import NDArray
 
 from harness.errors import UsageError
-from harness.readers.table.parser import Table
-
-RowIndexes = NDArray[np.intp]
+from harness.readers.source import Indexes, Texts
+from harness.readers.table.columns import InputTable
 
 
 def by_key(
-    table: Table, keys: list[str], rows: list[RowIndexes], *, insist: bool
-) -> list[RowIndexes] | None:
-    """Each variant's rows in the first one's order of keys, or None if they make no pairs.
+    table: InputTable, keys: Texts, codes: Indexes, variants: list[Indexes]
+) -> list[Indexes] | None:
+    """Return each variant's rows in the first one's order of keys, or None if they do not pair.
 
-    With `insist`, keys that some variant lacks are passed over, and a repeated key is an error.
+    `codes` numbers the keys in sorted order. If the user named the pair column, keys that some
+    variant lacks are passed over, and a repeated key is an error.
     """
-    places = [{keys[row]: row for row in members.tolist()} for members in rows]
-    for place, members in zip(places, rows, strict=True):
-        if len(place) < len(members):
-            if not insist:
+    is_named = table.options.pair is not None
+    variants = [rows[codes[rows].argsort(kind="stable")] for rows in variants]
+    for rows in variants:
+        if (repeats := np.diff(codes[rows]) == 0).any():
+            if not is_named:
                 return None
-            row = next(row for row in members if place[keys[row]] != row)
+            one, other = rows[repeats.argmax() :][:2]
             raise UsageError(
-                f"{table.source}, lines {table.lines[row]} and {table.lines[place[keys[row]]]}: "
-                f"one variant has the pair '{keys[row][:60]}' twice; if these are different "
-                "benchmarks, give --benchmark-column"
+                f"{table.source}, lines {table.lines[one]} and {table.lines[other]}: one variant has "
+                f"the pair '{keys[one][:60]}' twice; if these are different benchmarks, give --benchmark-column"
             )
-    shared = [key for key in places[0] if all(key in place for place in places)]
-    if not insist and any(len(place) > len(shared) for place in places):
+    shared = reduce(partial(np.intersect1d, assume_unique=True), (codes[rows] for rows in variants))
+    if not is_named and any(len(rows) > len(shared) for rows in variants):
         return None
-    if not shared:
+    if not len(shared):
         raise UsageError(f"{table.source}: the variants share no value of the pair column")
-    if len(rows) == 1:
-        shared.sort(
-            key=lambda key: (len(key), key)
-        )  # The other variant's file gets this order too.
-    return [np.array([place[key] for key in shared], dtype=np.intp) for place in places]
+    variants = [rows[np.searchsorted(codes[rows], shared)] for rows in variants]
+    # A lone variant is sorted by key, with 9 before 10, so that another file gets the same order.
+    places = variants[0] if variants[1:] else np.strings.str_len(keys[variants[0]])
+    order = places.argsort(kind="stable")
+    return [rows[order] for rows in variants]

@@ -1,4 +1,4 @@
-"""What each column of a table is for: from the options, else from its name and content."""
+"""This module decides what each column is for: from the options, or else from how it looks."""
 
 import re
 from collections import defaultdict
@@ -6,18 +6,22 @@ from dataclasses import dataclass, field
 
 from harness.direction import good_direction, is_nameless
 from harness.errors import UsageError
-from harness.names import some
-from harness.readers.options import listed
+from harness.names import listed, some
 from harness.readers.table import headings
-from harness.readers.table.column_looks import bare_name, counts_up, likely_role
-from harness.readers.table.parser import Table
+from harness.readers.table.column_looks import bare_name, count_distinct, counts_up, likely_role
+from harness.readers.table.columns import InputTable
 
-_MOMENTS = (("n", "count", "runs", "samples", "rounds"), ("mean", "avg", "average"))
+_Looks = dict[str, list[int]]  # The columns that no option names, by their likely role.
+
+_COUNTS = ("n", "count", "runs", "samples", "rounds")
+MEANS = ("mean", "avg", "average")
 _DEVIATIONS = ("sd", "std", "stdev", "stddev", "std dev", "standard deviation")
 
 
 @dataclass
 class Roles:
+    """Each field holds the index of the column, or columns, with that role."""
+
     values: list[int]
     variant: int | None = None
     benchmarks: list[int] = field(default_factory=list)
@@ -30,149 +34,136 @@ class Roles:
     summary: tuple[int, int] | None = None  # The columns of n and sd, when the value is a mean.
 
 
-def assign(table: Table) -> Roles:
+def assign(table: InputTable) -> Roles:
     options = table.options
     roles = Roles(
-        list(dict.fromkeys(table.column(column) for column in listed(options.value))),
+        list(dict.fromkeys(map(table.column, listed(options.value)))),
         None if options.variant is None else table.column(options.variant),
-        [table.column(column) for column in listed(options.benchmark)],
-        [table.column(column) for column in listed(options.pair)],
+        list(map(table.column, listed(options.benchmark))),
+        list(map(table.column, listed(options.pair))),
     )
     taken = [*roles.values, *roles.benchmarks, *roles.pair, roles.variant]
     if twice := [i for i in taken if i is not None and taken.count(i) > 1]:
         raise UsageError(f"{table.source}: column '{table.header[twice[0]]}' has two roles")
     free = [i for i, column in enumerate(table.columns) if i not in taken and any(column)]
-    free = _take_summary(table, roles, free)
-    found: dict[str, list[int]] = defaultdict(list)
-    for index in free:
-        found[likely_role(table, index)].append(index)
+    looks: _Looks = defaultdict(list)
+    for index in _take_summary(table, roles, free):
+        looks[likely_role(table, index)].append(index)
     roles.status, roles.metric, roles.unit = (
-        next(iter(found[role]), None) for role in ("status", "metric", "unit")
+        next(iter(looks[role]), None) for role in ("status", "metric", "unit")
     )
-    roles.values = roles.values or _values(table, found)
-    _take_groups(table, roles, found)
-    if not options.value and len(roles.values) > 1:
+    roles.values = roles.values or looks["number"] or _unlikely_values(table, looks)
+    _take_groups(table, roles, looks)
+    if not listed(options.value) and roles.values[1:]:
         _check_values(table, roles)
-    roles.is_wide = roles.variant is None and _are_variants(table, roles.values)
-    _take_pairs(table, roles, found)
-    roles.workloads = _workloads(table, roles, found)
+    _take_pairs(table, roles, looks)
     return roles
 
 
-def _take_summary(table: Table, roles: Roles, free: list[int]) -> list[int]:
+def _take_summary(table: InputTable, roles: Roles, free: list[int]) -> list[int]:
+    """Take the columns of n, mean and standard deviation, if any, and return those still free."""
     names = {headings.plain(bare_name(table, i)): i for i in [*free, *roles.values]}
     n, mean, sd = (
         next((names[name] for name in choices if name in names), None)
-        for choices in (*_MOMENTS, _DEVIATIONS)
+        for choices in (_COUNTS, MEANS, _DEVIATIONS)
     )
     if mean is None or sd is None or roles.values not in ([], [mean]):
         return free
-    if n is None and not roles.values:
+    if n is not None:
+        roles.values, roles.summary = [mean], (n, sd)
+    elif not roles.values:
         raise UsageError(
             f"{table.source}: holds means and standard deviations, but no column n with the "
             "number of runs; add it, or take each mean as one value with --value-column mean"
         )
-    if n is not None:
-        roles.values, roles.summary = [mean], (n, sd)
     return [i for i in free if i not in (n, mean, sd)]
 
 
-def _values(table: Table, found: dict[str, list[int]]) -> list[int]:
-    if found["number"]:
-        return found["number"]
+def _unlikely_values(table: InputTable, looks: _Looks) -> list[int]:
+    """Take a lone numeric column as the values, even if it is called `size` or `ratio`."""
     for role in ("parameter", "aside"):
-        numeric = [i for i in found[role] if table.is_numeric(i)]
+        numeric = [i for i in looks[role] if table.is_numeric(i)]
         if len(numeric) == 1 and (role == "parameter" or len(table.header) == 1):
-            found[role].remove(numeric[0])
+            looks[role].remove(numeric[0])
             return numeric
+    row = " ".join(column[0] for column in table.columns)[:60]
+    hint = "; name one with --value-column" if table.header[1:] else ""
     raise UsageError(
         f"{table.source}, line {table.lines[0]}: found no column of measurements, and no known "
-        f"tool's results, in '{' '.join(column[0] for column in table.columns)[:60]}'"
-        + "; name one with --value-column"
-        * (len(table.header) > 1)
+        f"tool's results, in '{row}'{hint}"
     )
 
 
-def _take_groups(table: Table, roles: Roles, found: dict[str, list[int]]) -> None:
-    """Labels that part the rows into groups each need a role, or unlike rows would be pooled."""
-    rows = len(table.lines)
+def _take_groups(table: InputTable, roles: Roles, looks: _Looks) -> None:
+    """Give a role to each column of labels that groups the rows, so unlike rows are not pooled."""
 
-    def parts_rows(index: int) -> bool:
-        labels = set(table.columns[index])
-        is_date = all(re.match(r"\d{4}-\d\d-\d\d", label) for label in labels)
-        return len(labels) > 1 and not is_date and (len(labels) < rows or bool(roles.summary))
+    def groups_rows(index: int) -> bool:
+        count = count_distinct(column := table.columns[index])
+        is_date = all(re.match(r"\d{4}-\d\d-\d\d", label) for label in column)
+        return count > 1 and not is_date and (count < len(column) or bool(roles.summary))
 
-    named = [i for i in found["variant"] if len(set(table.columns[i])) > 1]
-    loose = [*named, *filter(parts_rows, found["label"])]
-    if not roles.benchmarks:
-        roles.benchmarks = sorted(
-            found["benchmark"] + found["parameter"],
-            key=lambda i: (i in found["parameter"], table.header[i]),
-        )
-    is_wide = _are_variants(table, roles.values)
+    named = [i for i in looks["variant"] if (table.columns[i] != table.columns[i][0]).any()]
+    loose = [*named, *filter(groups_rows, looks["label"])]
+    is_told = bool(roles.benchmarks)
+    if not is_told:
+        for role in ("benchmark", "parameter"):
+            roles.benchmarks += sorted(looks[role], key=table.header.__getitem__)
+    titles = [table.header[i] for i in roles.values]
+    directions = {good_direction(title) for title in titles if not is_nameless(title)}
+    are_measures = all(headings.is_measure(bare_name(table, i)) for i in roles.values)
+    is_wide = len(titles) > 1 and not are_measures and not {"lower", "higher"} <= directions
     if roles.variant is None and (len(named) == 1 or (len(loose) == 1 and not is_wide)):
         roles.variant = loose.pop(0)
-    if len(loose) == 1 and not (table.options.benchmark or found["benchmark"]):
+    roles.is_wide = is_wide and roles.variant is None
+    if len(loose) == 1 and not (is_told or looks["benchmark"]):
         roles.benchmarks.insert(0, loose.pop())
-    if loose and not (table.options.benchmark and (roles.variant is not None or is_wide)):
+    if loose and not (is_told and (roles.variant is not None or is_wide)):
         raise UsageError(
             f"{table.source}: cannot tell what the labels in {_listing(table, loose)} stand for; "
             "give --variant-column and --benchmark-column"
         )
 
 
-def _listing(table: Table, indexes: list[int]) -> str:
+def _listing(table: InputTable, indexes: list[int]) -> str:
     return some([f"'{table.header[i]}'" if table.has_header else table.header[i] for i in indexes])
 
 
-def _are_variants(table: Table, values: list[int]) -> bool:
-    names = [bare_name(table, i) for i in values]
-    are_opposed = {"lower", "higher"} <= {
-        good_direction(table.header[i]) for i in values if not is_nameless(table.header[i])
-    }
-    return len(values) > 1 and not are_opposed and not all(map(headings.is_measure, names))
-
-
-def _check_values(table: Table, roles: Roles) -> None:
-    """Several numeric columns must be plainly variants, or plainly metrics with one time."""
-    names = [bare_name(table, i) for i in roles.values]
-    kinds = [headings.kinds(table.header[i]) for i in roles.values]
+def _check_values(table: InputTable, roles: Roles) -> None:
+    """Refuse several numeric columns unless they are plainly variants, or metrics with one time."""
+    kinds = {i: headings.kinds(table.header[i]) for i in roles.values}
     if not table.has_header:
-        is_clear = len(roles.values) == len(table.header) and not counts_up(table.columns[0])
-    elif roles.variant is None and _are_variants(table, roles.values):
-        is_clear = len(set(kinds)) == 1
+        is_clear = len(kinds) == len(table.header) and not counts_up(table.columns[0])
+    elif roles.is_wide:
+        is_clear = len(set(kinds.values())) == 1
     else:
-        times = [i for i, kind in zip(roles.values, kinds, strict=True) if kind == {"time"}]
-        is_clear = len(times) == 1 and all(kinds[k] or not name for k, name in enumerate(names))
-        roles.values.sort(key=lambda i: i not in times)
+        times = [i for i in kinds if kinds[i] == {"time"}]
+        is_clear = len(times) == 1 and all(kinds[i] or not bare_name(table, i) for i in kinds)
+        roles.values.sort(key=lambda i: i not in times)  # The first value column decides.
     if not is_clear:
-        raise UsageError(
-            f"{table.source}: {_listing(table, roles.values)} all hold numbers; "
-            "say which to read with --value-column"
-        )
+        columns = f"{table.source}: {_listing(table, roles.values)}"
+        raise UsageError(f"{columns} all hold numbers; say which to read with --value-column")
 
 
-def _take_pairs(table: Table, roles: Roles, found: dict[str, list[int]]) -> None:
-    if roles.pair or roles.summary or not (roles.is_wide or roles.variant is not None):
-        return
-    keys = [*roles.benchmarks, *(i for i in (roles.variant, roles.metric) if i is not None)]
-    groups = set(zip(*(table.columns[i] for i in keys), strict=True))
-    if roles.benchmarks and not table.options.benchmark and len(groups) == len(table.lines):
-        # With one row each, the workloads are the replications of a single comparison.
-        roles.pair, roles.benchmarks = roles.benchmarks, []
-    else:
-        roles.pair = found["pair"][:1]
-
-
-def _workloads(table: Table, roles: Roles, found: dict[str, list[int]]) -> list[int]:
-    """A seed, a run's number or a date names a repeat, and no workload."""
-    if roles.pair:
-        kinds = ("benchmark", "parameter", "label")
-        named = [i for i in roles.pair if likely_role(table, i) in kinds]
-    else:
-        named = [i for i in found["label"] if len(set(table.columns[i])) == len(table.lines)][:1]
-    return [
-        i
-        for i in named
-        if all(table.columns[i]) and not re.match(r"\d+[-/:.]\d+[-/:.]\d", table.columns[i][0])
-    ]
+def _take_pairs(table: InputTable, roles: Roles, looks: _Looks) -> None:
+    """Find the columns that pair the rows, and those that name each row's workload."""
+    if not (roles.pair or roles.summary) and (roles.is_wide or roles.variant is not None):
+        keys = [
+            table.columns[i]
+            for i in (*roles.benchmarks, roles.variant, roles.metric)
+            if i is not None
+        ]
+        is_guess = roles.benchmarks and not listed(table.options.benchmark)
+        if is_guess and count_distinct(*keys) == len(table.lines):
+            # With one row each, the workloads are the replications of a single comparison.
+            roles.pair, roles.benchmarks = roles.benchmarks, []
+        else:
+            roles.pair = looks["pair"][:1]
+    # A seed, a run's number or a date names a repeat, and no workload.
+    named = [i for i in roles.pair if likely_role(table, i) in ("benchmark", "parameter", "label")]
+    if not roles.pair:
+        named = [i for i in looks["label"] if count_distinct(table.columns[i]) == len(table.lines)][
+            :1
+        ]
+    for index in named:
+        if all(column := table.columns[index]) and not re.match(r"\d+[-/:.]\d+[-/:.]\d", column[0]):
+            roles.workloads.append(index)

@@ -1,170 +1,119 @@
-"""From a table's text to rows of cells: the delimiter, quotes, comments and empty rows."""
+"""This module splits a table's text into cells, and leaves out comments and empty rows.
 
-import csv
+NumPy parses the text a block at a time and keeps the cells in one array of strings. That takes
+16 bytes for a short cell, where Python's lists and strings take over 100.
+"""
+
 import re
+import unicodedata
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import TypeVar
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from harness.errors import UsageError
 from harness.readers.options import TableOptions
-from harness.readers.table import cells, headings
+from harness.readers.source import Indexes, Texts
+from harness.readers.table.cells import SPREADSHEET_ERROR
+from harness.readers.table.delimiter import find_delimiter, split_on_spaces
 
-T = TypeVar("T")
-
-MAX_CELLS = 20_000_000
-MAX_COLUMNS = 1000
-ONE_COLUMN = "\0"  # A delimiter that no text holds.
-
-_QUOTED = re.compile(r'"[^"]*"')
-_DECORATION = re.compile(r"```.*|sep=.|(?=.*(?:---|===))[-=+|: \t]+")
-_WORD = re.compile(r'"([^"]*)"|([^ \t]+)')
+MAX_CELLS = 50_000_000  # This allows ten million rows of five columns.
+_FIRST_LINES = 1000  # The delimiter is judged by these, which reach well below any titles.
+# A comment (whose text is the group), a Markdown code fence, or a rule such as `|---|---|`.
+_NOT_A_ROW = re.compile(
+    rf"\s*+(?:(?!{SPREADSHEET_ERROR})#[# \t]*+(.*)|```.*|(?=.*(?:---|===))[-=+|: \t]+)$"
+)
 
 
 @dataclass
 class Rows:
+    """These are a file's rows, titles included. Short rows are filled up with empty cells."""
+
+    cells: Texts
+    lines: Indexes  # Each row's line in the file.
     delimiter: str
-    cells: list[list[str]] = field(default_factory=list)
-    lines: list[int] = field(default_factory=list)
-    comments: list[tuple[int, str]] = field(default_factory=list)
-
-    def split(self, line: str) -> list[str]:
-        if self.delimiter == " ":
-            return _split_on_spaces(line)
-        return _tidy([cell.strip('" ') for cell in line.split(self.delimiter)])
+    comments: dict[int, str]  # The text of each comment, by line.
 
 
-def spread(items: list[T]) -> list[T]:
-    """Enough items to judge the rest by."""
-    return items[:: len(items) // 200 | 1]  # An odd step, since two variants often alternate.
-
-
-def latter(items: list[T]) -> list[T]:
-    """Items from the second half, where no title or header is."""
-    return spread(items[len(items) // 2 :])
-
-
-def split_rows(text: str, source: str, options: TableOptions) -> Rows:
-    if text.count("\n") + text.count(",") + text.count(";") + text.count("\t") > MAX_CELLS:
-        raise too_many_cells(source)
-    lines = text.split("\n")
-    lines[: options.skip_lines] = [""] * min(options.skip_lines, len(lines))
-    rows = Rows(options.delimiter or _delimiter(lines, source, options.decimal))
-    start = 0  # The line on which the row being read began, or 0 between rows.
-
-    def feed() -> Iterator[str]:
-        nonlocal start
-        for number, line in enumerate(lines, 1):
-            if not start and not line[:1].isalnum() and _is_aside(line):
-                if line.lstrip().startswith("#"):
-                    rows.comments.append((number, line.lstrip("# \t")))
-                continue
-            if start or not line.startswith("sep="):
-                start = start or number
-                yield (padding.sub('"', line) if '"' in line else line) + "\n"
-
-    padding = re.compile(rf'" ++(?={re.escape(rows.delimiter)}|$)')
-    records: Iterator[list[str]]
-    if rows.delimiter == " ":
-        records = (_split_on_spaces(line.strip()) for line in feed())
-    else:
-        records = csv.reader(feed(), delimiter=rows.delimiter, skipinitialspace=True, strict=True)
-    try:
-        for record in records:
-            if row := _tidy(record):
-                rows.cells.append(row)
-                rows.lines.append(start)
-            start = 0
-    except csv.Error as error:
-        cause = "a cell is too long" if "limit" in str(error) else "a quote is out of place"
-        raise UsageError(f"{source}, line {start}: {cause}") from error
-    return rows
+def spread(items: NDArray[Any]) -> NDArray[Any]:
+    """Return a few hundred evenly spaced items, which is enough to judge the rest by."""
+    return items[:: len(items) // 200 | 1]  # The step is odd, since two variants often alternate.
 
 
 def too_many_cells(source: str) -> UsageError:
     return UsageError(f"{source}: a table larger than the limit of {MAX_CELLS:,} cells")
 
 
-def _tidy(record: list[str]) -> list[str]:
-    row = list(map(str.strip, record))
-    while row and not row[-1]:
-        row.pop()
-    return row
+def split_rows(text: str, source: str, options: TableOptions) -> Rows:
+    declared = re.match(r' *sep=([^"\n]) *\n', text)  # Excel's way to name the delimiter.
+    skipped = max(options.skip_lines, bool(declared))
+    lines = ((n, match[0]) for n, match in enumerate(re.finditer(r"(?m)^.*", text), 1))
+    content = ((n, s) for n, s in lines if n > skipped and s.strip() and not _NOT_A_ROW.match(s))
+    delimiter = options.delimiter or (declared[1] if declared else "")
+    if (most := text.count("\n") + 1) > MAX_CELLS:
+        raise too_many_cells(source)
+    if not delimiter:
+        delimiter = find_delimiter(dict(islice(content, _FIRST_LINES)), source, options.decimal)
+    rows = Rows(np.zeros((most, 0), "T"), np.zeros(most, np.int32), delimiter, {})
+    count = 0
+    for first_line, records in _blocks(text, delimiter, skipped, source):
+        for at, record in enumerate(records):
+            if not record[:1].isalnum() and (match := _NOT_A_ROW.match(record)):
+                rows.comments[first_line + at], records[at] = match[1] or "", ""
+        block = split_cells(records, delimiter, source)
+        kept, width = np.flatnonzero((block != "").any(axis=1)), block.shape[1]
+        if most * width > MAX_CELLS:
+            raise too_many_cells(source)
+        if width > rows.cells.shape[1]:
+            narrow, rows.cells = rows.cells[:count], np.zeros((most, width), "T")
+            rows.cells[:count, : narrow.shape[1]] = narrow
+        rows.cells[count : count + len(kept), :width] = (
+            block if len(kept) == len(block) else block[kept]
+        )
+        rows.lines[count : count + len(kept)] = first_line + kept
+        count += len(kept)
+    return Rows(rows.cells[:count], rows.lines[:count], delimiter, rows.comments)
 
 
-def _is_aside(line: str) -> bool:
-    """An empty line, a comment, a code fence or a rule."""
-    text = line.strip()
-    if text.startswith("#"):
-        return not cells.SPREADSHEET_ERROR.match(text)
-    return not text or _DECORATION.fullmatch(text) is not None
-
-
-def _split_on_spaces(line: str) -> list[str]:
-    """A unit stays with the number or name before it."""
-    row: list[str] = []
-    for quoted, word in _WORD.findall(line):
-        after_number = row and row[-1][-1:].isdigit() and cells.is_number(row[-1])
-        if (
-            row
-            and (after_number or word.startswith(("(", "[")))
-            and headings.is_unit(word.strip("()[]"))
-        ):
-            row[-1] += " " + word
-        else:
-            row.append(quoted or word)
-    return row
-
-
-def _delimiter(lines: list[str], source: str, decimal: str | None) -> str:
-    if match := re.fullmatch(r"sep=([^\"])", lines[0].strip(" ")):
-        return match[1]
-    # Enough of both ends to see the header and the body.
-    ends = [
-        *enumerate(lines[:1000], 1),
-        *enumerate(lines[1000:][-1000:], max(1000, len(lines) - 1000) + 1),
-    ]
-    content = [(n, _QUOTED.sub("x", line)) for n, line in ends if not _is_aside(line)]
-    texts = [line for _, line in content]
-    body = latter(texts)
-    for mark in "\t;|,":
-        is_common = 2 * sum(mark in line for line in body) > len(body)
-        opens = len(texts) > 1 and mark in texts[0].strip() and mark in texts[1].strip()
-        is_ragged = opens and all(cells.is_number(cell.strip()) for cell in texts[1].split(mark))
-        if (is_common or is_ragged) and (mark != "," or _comma_parts(content, source, decimal)):
-            return mark
-    return " " if 2 * sum(map(_has_spaced_columns, body)) > len(body) else ONE_COLUMN
-
-
-def _has_spaced_columns(line: str) -> bool:
-    is_grouped = re.fullmatch(r"\d{1,3}( \d{3})+,\d+", line.strip())
-    return not is_grouped and len(_split_on_spaces(line.strip())) > 1
-
-
-def _comma_parts(content: list[tuple[int, str]], source: str, decimal: str | None) -> bool:
-    """Whether commas part columns, given that they may as well lie within numbers."""
-    marks = decimal or ".,"
-
-    def is_numbers(line: str) -> bool:
-        parts = _split_on_spaces(line.strip())
-        return all(any(cells.quantity(part, mark) for mark in marks) for part in parts)
-
-    first = next((i for i, (_, line) in enumerate(content) if is_numbers(line)), None)
-    if first is None:
-        return True
-    with_commas = [(number, line) for number, line in content[first:] if "," in line]
-    if not with_commas or not all(is_numbers(line) for _, line in with_commas):
-        return bool(with_commas)
-    if first:
-        name, comma, rest = content[first - 1][1].partition(",")
-        return bool(comma) and not (headings.is_measure(name) and headings.is_unit(rest))
-    if len(content) == 1 and content[0][1].count(",") > 1 and " " not in content[0][1].strip():
-        return True
-    number, line = with_commas[0]
-    if decimal or " " in line.strip():
-        return False
-    mark = "comma" if cells.quantity(line.strip(), ",") else "point"
-    raise UsageError(
-        f"{source}, line {number}: '{line.strip()[:40]}' can be one number or several columns; "
-        f"give --decimal {mark} or --delimiter comma"
+def split_cells(records: list[str], delimiter: str, source: str) -> Texts:
+    """Return a row of cells for each record, without quotes, padding or empty last columns."""
+    if delimiter == " ":
+        records, delimiter = ["\t".join(split_on_spaces(record)) for record in records], "\t"
+    width = max([record.count(delimiter) for record in records]) + 1
+    if width * len(records) > MAX_CELLS:
+        raise too_many_cells(source)
+    padding = delimiter * width  # NumPy refuses rows that are short, and skips empty ones.
+    padded = [record + padding for record in records]
+    cells = np.loadtxt(
+        padded, object, None, delimiter, usecols=range(width), ndmin=2, quotechar='"'
     )
+    stripped = np.strings.strip(cells.astype("T"))
+    return stripped[:, : np.flatnonzero((stripped != "").any(axis=0)).max(initial=-1) + 1]
+
+
+def _blocks(
+    text: str, delimiter: str, skipped: int, source: str
+) -> Iterator[tuple[int, list[str]]]:
+    """Yield the number of a line, and some thousand records that start on it, one on each line.
+
+    NumPy lets a stray quote swallow the rows below it, so the quotes are checked here. A record
+    with a line break inside quotes is a block by itself, which keeps the line numbers simple.
+    """
+    mark = re.escape(delimiter)
+    cell = rf'(?> *+"(?:[^"\n]++|"")*+"(?: *(?={mark}|$))|(?! *")[^{mark}\n]*+)'
+    line = rf"(?:[ \t]*#.*|{cell}(?:{mark}{cell})*+)(?:\n|\Z)"
+    several_lines = line.replace(r'[^"\n]', '[^"]')
+    block = re.compile(rf'(?m)[^"]{{0,65536}}\n|(?:{line}){{1,4096}}+|({several_lines})')
+    position = sum(len(each[0]) for each in islice(re.finditer(".*\n?", text), skipped))
+    number = skipped + 1
+    while position < len(text):
+        if not (match := block.match(text, position)):
+            raise UsageError(f'{source}, line {number}: a quote is out of place; close it with "')
+        plain = unicodedata.normalize("NFC", match[0]).replace("\u00a0", " ").removesuffix("\n")
+        if ' "' in plain:  # NumPy sees a quote only at the very start of a cell.
+            plain = re.sub(rf'(?m)(^|{mark}) +"', r'\1"', plain)
+        yield number, [plain] if match[1] else plain.split("\n")
+        position, number = match.end(), number + match[0].count("\n")

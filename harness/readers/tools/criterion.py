@@ -1,9 +1,7 @@
-"""criterion.rs: `target/criterion` or any folder in it, `sample.json` and `raw.csv`."""
+"""This reader takes criterion.rs's `target/criterion`, any folder in it, or one of its files."""
 
-from collections import defaultdict
+import re
 from pathlib import Path
-
-import numpy as np
 
 from harness.errors import UsageError, did_you_mean
 from harness.files import read_bytes
@@ -11,84 +9,64 @@ from harness.model import Sample
 from harness.names import distinct
 from harness.readers.json_document import Node, documents
 from harness.readers.source import Origin, Source
-from harness.readers.table.parser import Table, read_table
+from harness.readers.table.columns import InputTable, group_rows
+from harness.readers.table.parser import parse_table, read_table
 from harness.readers.text import to_text
+from harness.readers.tools import Reader
 from harness.stats.estimate import Floats
 
-_SAMPLE = "sample.json"
-_NAMING = ("benchmark.json", "raw.csv")
-_ID_COLUMNS = ("group", "function", "value")
+_SAMPLE, _IDS, _RAW = "sample.json", "benchmark.json", "raw.csv"
 
 
-def locate(path: Path) -> tuple[Path, str | None] | None:
-    """The folder that a path stands for, and the saved baseline that `FOLDER@NAME` picks."""
-    if path.is_dir():
-        return path, None
-    if path.name in (_SAMPLE, "benchmark.json", "estimates.json", "tukey.json") and path.exists():
-        is_named = any(path.with_name(name).exists() for name in _NAMING)
-        return (path.parent, None) if is_named and path.with_name(_SAMPLE).exists() else None
-    folder, _, baseline = str(path).rpartition("@")
-    if folder and not path.exists() and Path(folder).is_dir():
-        return Path(folder), baseline
-    return None
-
-
-def read_folder(root: Path, baseline: str | None, origin: Origin) -> Source:
-    folders = [root] if (root / _SAMPLE).exists() else _measured(root, baseline, origin)
+def _read_path(path: Path, origin: Origin) -> Source | None:
+    """Read a folder, a folder's saved baseline as `FOLDER@NAME`, or the folder of a JSON file."""
+    root, baseline = path, ""
+    if path.name in (_SAMPLE, _IDS, "estimates.json", "tukey.json") and path.is_file():
+        has_name = path.with_name(_IDS).exists() or path.with_name(_RAW).exists()
+        root = path.parent if has_name and path.with_name(_SAMPLE).exists() else path
+    elif not path.exists() and (match := re.fullmatch(r"(.+)@(.*)", str(path))):
+        root, baseline = Path(match[1]), match[2]
+    if not root.is_dir():
+        return None
+    folders = [root] if (root / _SAMPLE).exists() else _folders(root, baseline, origin)
     names = distinct(_name(folder, root) for folder in folders)
-    samples = (
-        _sample(name, _load(folder / _SAMPLE), origin)
-        for name, folder in zip(names, folders, strict=True)
-    )
+    samples = (_sample(n, _load(f / _SAMPLE), origin) for n, f in zip(names, folders, strict=True))
     return Source("criterion", tuple(samples))
 
 
-def _measured(root: Path, baseline: str | None, origin: Origin) -> list[Path]:
-    saved = defaultdict(list)
-    for file in sorted(root.rglob(_SAMPLE)):
-        saved[file.parent.name].append(file.parent)
-    if not saved:
-        raise UsageError(
-            f"{origin.name}: a folder with no criterion results ({_SAMPLE}); name a file in it"
-        )
-    wanted = baseline or (next(iter(saved)) if len(saved) == 1 else "new")
-    if wanted not in saved:
-        raise UsageError(
-            f"{origin.name}: no baseline '{wanted}' to read as {root}@NAME; "
-            + did_you_mean(wanted, saved)
-        )
-    return saved[wanted]
+def _folders(root: Path, baseline: str, origin: Origin) -> list[Path]:
+    """Return each benchmark's folder for the baseline, which is `new` unless there is only one."""
+    folders = [file.parent for file in sorted(root.rglob(_SAMPLE))]
+    if not (saved := sorted({folder.name for folder in folders})):
+        raise UsageError(f"{origin.name}: a folder with no criterion results; name a file in it")
+    if (wanted := baseline or ("new" if saved[1:] else saved[0])) not in saved:
+        hint = did_you_mean(wanted, saved)
+        raise UsageError(f"{origin.name}: no baseline '{wanted}' to read as {root}@NAME; {hint}")
+    return [folder for folder in folders if folder.name == wanted]
 
 
 def _load(path: Path) -> Node:
-    for found, _, _ in documents(to_text(read_bytes(path), str(path)), str(path)):
-        if isinstance(found, UsageError):
-            raise found
-        return found
-    raise UsageError(f"{path}, line 1: not valid JSON")
+    span = next(documents(to_text(read_bytes(path), str(path)), str(path)), None)
+    if span and not span.error:
+        return span.node
+    raise (span and span.error) or UsageError(f"{path}, line 1: not valid JSON")
 
 
 def _name(folder: Path, root: Path) -> str:
-    if (folder / "benchmark.json").exists():
-        ids = _load(folder / "benchmark.json")
-        return _join(*(ids[key].text("") for key in ("group_id", "function_id", "value_str")))
-    if (folder / "raw.csv").exists():
-        return _row_names(read_table(folder / "raw.csv"))[0]
+    if (folder / _IDS).exists():
+        ids = _load(folder / _IDS)
+        parts = (ids[key].text("") for key in ("group_id", "function_id", "value_str"))
+        return "/".join(filter(None, parts))
+    if (folder / _RAW).exists():
+        return _row_name(read_table(folder / _RAW), 0)
     return "/".join(folder.relative_to(root).parts[:-1])
 
 
-def _join(*parts: str) -> str:
-    return "/".join(filter(None, parts))
-
-
-def recognises(document: Node) -> bool:
+def _read_json(document: Node, origin: Origin) -> Source | None:
     # Early versions wrote a bare [iterations, times], which only the file's name gives away.
     is_early = document.source.endswith(_SAMPLE) and isinstance(document.first().value, list)
-    return is_early or document.has("iters", "times")
-
-
-def read(document: Node, origin: Origin) -> Source:
-    return Source("criterion", (_sample("", document, origin),))
+    is_sample = is_early or document.has("iters", "times")
+    return Source("criterion", (_sample("", document, origin),)) if is_sample else None
 
 
 def _sample(name: str, document: Node, origin: Origin) -> Sample:
@@ -105,27 +83,31 @@ def _per_iteration(totals: Floats, iterations: Floats, origin: Origin) -> Floats
     return totals / iterations
 
 
-def is_raw_table(table: Table) -> bool:
-    return {"group", "sample_measured_value", "iteration_count"} <= set(table.header)
-
-
-def read_raw_table(table: Table, origin: Origin) -> Source:
-    totals, iterations = (
-        table.numbers(table.column(name))[0]
-        for name in ("sample_measured_value", "iteration_count")
-    )
-    values = _per_iteration(totals, iterations, origin)
-    rows = defaultdict(list)
-    for row, key in enumerate(
-        zip(_row_names(table), table.texts(table.column("unit")), strict=True)
-    ):
-        rows[key].append(row)
-    samples = (
-        origin.sample(name, "time" if unit == "ns" else unit, unit, values[np.array(members)])
-        for (name, unit), members in rows.items()
-    )
+def _read_raw_csv(text: str, origin: Origin) -> Source | None:
+    if "sample_measured_value" not in text or "iteration_count" not in text:
+        return None
+    table = parse_table(text, origin.name)
+    totals = table.numbers(table.column("sample_measured_value"))[0]
+    values = _per_iteration(totals, table.numbers(table.column("iteration_count"))[0], origin)
+    keys = [table.columns[table.column(name)] for name in ("unit", "group", "function", "value")]
+    samples = []
+    for rows in group_rows(*keys):
+        name, unit = _row_name(table, int(rows[0])), keys[0][rows[0]]
+        samples.append(origin.sample(name, "time" if unit == "ns" else unit, unit, values[rows]))
     return Source("criterion", tuple(samples))
 
 
-def _row_names(table: Table) -> list[str]:
-    return list(map(_join, *(table.texts(table.column(name)) for name in _ID_COLUMNS)))
+def _row_name(table: InputTable, row: int) -> str:
+    parts = (table.columns[table.column(name)][row] for name in ("group", "function", "value"))
+    return "/".join(filter(None, parts))
+
+
+READER = Reader(
+    "criterion",
+    read_path=_read_path,
+    read_json=_read_json,
+    read_text=_read_raw_csv,
+    json_keys=("iters",),
+    summary=r'(?:\{.*| *)"(?:median_abs_dev|group_id)":',
+    advice="give criterion's sample.json or its folder",
+)

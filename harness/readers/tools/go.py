@@ -1,57 +1,33 @@
-"""The Go benchmark format, from `go test -bench`, with or without `-json`."""
+"""This reader takes the output of `go test -bench`, with or without `-json`."""
 
 import math
 import re
 from collections import defaultdict
 from dataclasses import replace
 
-from harness.direction import directed, good_direction
-from harness.model import Caveat, Dependence, Direction, Sample
+from harness.direction import directed
+from harness.model import Caveat, Dependence, Sample
 from harness.names import some
-from harness.readers.json_document import Node
-from harness.readers.source import Origin, Source
-from harness.readers.tools.go_lines import ResultLine, Scanner
-from harness.units import base_unit
+from harness.readers.json_document import documents
+from harness.readers.source import Origin, Source, with_failures
+from harness.readers.tools import Reader
+from harness.readers.tools.go_lines import ResultLine, Scanner, recognises
 
 _TIME = "s/op"
-_METRIC_NAMES = {
-    _TIME: "time",
-    "B/s": "throughput",
-    "B/op": "allocated",
-    "allocs/op": "allocations",
-}
-_DIRECTIONS: dict[str | None, Direction] = {"lower": "lower", "higher": "higher"}
+_METRICS = {_TIME: "time", "B/s": "throughput", "B/op": "allocated", "allocs/op": "allocations"}
 _ENVIRONMENT = {"system": "goos", "architecture": "goarch", "CPU": "cpu"}
-_PROCESSORS = re.compile(r"-\d+$")
 
 
-def is_event(document: Node) -> bool:
-    return document.has("Action", "Package") or document.has("Action", "ImportPath")
-
-
-def event_text(events: list[Node]) -> str:
-    """The text that `go test -json` wraps. Packages can take turns, even within a line."""
-    output = defaultdict(list)
-    for event in events:
-        package = event["Package"].text(event["ImportPath"].text(""))
-        has_failed = event["Action"].value in ("fail", "build-fail") and not event.has("Test")
-        output[package].append(f"\nFAIL {package}\n" if has_failed else event["Output"].text(""))
-    return "\n".join("".join(parts) for parts in output.values())
-
-
-def read(text: str, origin: Origin) -> Source:
+def _read(text: str, origin: Origin) -> Source | None:
+    events = _unwrap_events(text, origin) if '"Action"' in text else ""
+    if not (events or recognises(text)):
+        return None
     scanner = Scanner(origin.name)
-    scanner.scan(text)
-    results = _with_processors(scanner.results)
-    keys = _variant_keys(results)
-    groups = defaultdict(list)
-    for result in results:
-        groups[_name(result), _variant(result, keys) or origin.variant].append(result)
-    facts = {(base_unit(unit)[1], key): value for (unit, key), value in scanner.unit_facts.items()}
+    scanner.scan(events or text)
     samples = [
         sample
-        for (name, variant), runs in groups.items()
-        for sample in _samples(name, runs, facts, replace(origin, variant=variant))
+        for (name, variant), runs in _group(scanner.results).items()
+        for sample in _samples(name, runs, scanner, Origin(origin.name, variant or origin.variant))
     ]
     caveats = []
     if scanner.troubles:
@@ -60,90 +36,69 @@ def read(text: str, origin: Origin) -> Source:
         caveats.append(Caveat("go-test-failed", f"{origin.name}: {message}"))
         if not any(sample.failures for sample in samples):  # No benchmark carries the failure.
             last = replace(origin, variant=samples[-1].variant) if samples else origin
-            empty = last.sample("go test", "time", _TIME, [])
-            samples.append(replace(empty, failures=1, failure_message=troubles))
-    if varying := [
-        sample.benchmark
-        for sample in samples
-        if facts.get((sample.metric.unit, "assume")) == "exact" and _varies(sample)
-    ]:
+            samples += _samples("go test", [ResultLine("", {}, {}, troubles)], scanner, last)
+    declared = (sample for sample in samples if sample.metric.unit in scanner.exact)
+    if varying := [s.benchmark for s in declared if s.dependence != Dependence.EXACT]:
         message = f"declared exact, yet the values vary, so they count as noisy: {some(varying)}"
         caveats.append(Caveat("not-exact", f"{origin.name}: {message}"))
-    when = _setting(results, "commit-time") or _setting(results, "date")
-    stated = {name: _setting(results, key) for name, key in _ENVIRONMENT.items()}
+    settings = [set(result.configuration.items()) for result in scanner.results]
+    shared = dict(set.intersection(*settings or [set()]))
     return Source(
         "go",
         tuple(samples),
         caveats=tuple(caveats),
-        when=when,
-        commit=_setting(results, "commit"),
-        directions={
-            _METRIC_NAMES.get(unit, unit): _DIRECTIONS[value]
-            for (unit, key), value in facts.items()
-            if key == "better" and value in _DIRECTIONS
-        },
-        environment={name: value for name, value in stated.items() if value},
+        when=shared.get("commit-time") or shared.get("date"),
+        commit=shared.get("commit"),
+        directions={_METRICS.get(unit, unit): way for unit, way in scanner.better.items()},
+        environment={name: shared[key] for name, key in _ENVIRONMENT.items() if shared.get(key)},
     )
 
 
-def _name(result: ResultLine) -> str:
-    """Always with its package, so that it does not depend on which other packages ran."""
-    package = result.configuration.get("pkg")
-    return (f"{package}::" if package else "") + result.name.removeprefix("Benchmark")
+def _unwrap_events(text: str, origin: Origin) -> str:
+    """Return the text that `go test -json` wraps. Packages can take turns, even within a line."""
+    output = defaultdict(list)
+    for event in (span.node for span in documents(text, origin.name)):
+        if event.has("Action", "Package") or event.has("Action", "ImportPath"):
+            package = event["Package"].text(event["ImportPath"].text(""))
+            failed = event["Action"].value in ("fail", "build-fail") and not event.has("Test")
+            output[package].append(f"\nFAIL {package}\n" if failed else event["Output"].text(""))
+    return "".join("".join(parts) + "\n" for parts in output.values())
 
 
-def _with_processors(results: list[ResultLine]) -> list[ResultLine]:
-    """A benchmark that fails at once is named without the `-8` that its results would have."""
-    matches = (_PROCESSORS.search(result.name) for result in results if result.figures)
-    suffixes = {match[0] if match else "" for match in matches}
+def _group(results: list[ResultLine]) -> dict[tuple[str, str], list[ResultLine]]:
+    """Group the runs by benchmark, and by the configuration values that vary for any benchmark."""
+    # A benchmark that fails at once is named without the `-8` that its results would have.
+    suffixes = {"".join(re.findall(r"-\d+$", run.name)) for run in results if run.figures}
     suffix = suffixes.pop() if len(suffixes) == 1 else ""
-    return [r if r.name.endswith(suffix) else replace(r, name=r.name + suffix) for r in results]
+    names, keys, first = [], set[str](), dict[str, dict[str, str]]()
+    for run in results:
+        # The name always has its package, so that it does not depend on which others ran.
+        package = f"{run.configuration.get('pkg', '')}::".removeprefix("::")
+        names.append(package + run.name.removeprefix("Benchmark").removesuffix(suffix) + suffix)
+        earlier = first.setdefault(names[-1], run.configuration)
+        keys |= {key for key, _ in run.configuration.items() ^ earlier.items()}
+    groups = defaultdict(list)
+    for name, run in zip(names, results, strict=True):
+        groups[name, ", ".join(filter(None, map(run.configuration.get, sorted(keys))))].append(run)
+    return groups
 
 
-def _variant_keys(results: list[ResultLine]) -> list[str]:
-    """The configuration keys under whose different values one benchmark ran."""
-    first: dict[str, dict[str, str]] = {}
-    keys: set[str] = set()
-    for result in results:
-        mine, earlier = result.configuration, first.setdefault(_name(result), result.configuration)
-        if mine is not earlier:
-            keys |= {key for key, _ in mine.items() ^ earlier.items()}
-    return sorted(keys)
-
-
-def _variant(result: ResultLine, keys: list[str]) -> str:
-    return ", ".join(filter(None, (result.configuration.get(key) for key in keys)))
-
-
-def _setting(results: list[ResultLine], key: str) -> str | None:
-    values = {result.configuration.get(key) for result in results}
-    return values.pop() if len(values) == 1 else None
-
-
-def _samples(
-    name: str, runs: list[ResultLine], facts: dict[tuple[str, str], str], origin: Origin
-) -> list[Sample]:
-    columns: dict[str, list[float]] = defaultdict(list)
-    for run in runs:
-        for value, unit in run.figures:
-            factor, base = base_unit(unit)
-            columns[base].append(value * factor)
-    main = _TIME if _TIME in columns else next(iter(columns), _TIME)
+def _samples(name: str, runs: list[ResultLine], scanner: Scanner, origin: Origin) -> list[Sample]:
+    units = list(dict.fromkeys(unit for run in runs for unit in run.figures))
+    main = units[0] if units and _TIME not in units else _TIME
     failures = [run.failure for run in runs if run.failure]
     samples = []
-    for unit in dict.fromkeys([main, *columns]):
-        if unit != main and not all(map(math.isfinite, columns[unit])):
+    for unit in dict.fromkeys([main, *units]):
+        values = [run.figures[unit] for run in runs if unit in run.figures]
+        if unit != main and not all(map(math.isfinite, values)):
             continue  # A custom ratio can be 0/0, and must not cost the timing beside it.
-        metric = _METRIC_NAMES.get(unit, unit)
-        sample = origin.sample(name, metric, unit, columns[unit], decides=unit == main)
-        better = _DIRECTIONS.get(facts.get((unit, "better"))) or good_direction(metric, unit)
-        sample = replace(sample, metric=directed(sample.metric, better))
-        if facts.get((unit, "assume")) == "exact" and not _varies(sample):
+        sample = origin.sample(name, _METRICS.get(unit, unit), unit, values, decides=unit == main)
+        if unit in scanner.better:
+            sample = replace(sample, metric=directed(sample.metric, scanner.better[unit]))
+        if unit in scanner.exact and len(set(values)) < 2:
             sample = replace(sample, dependence=Dependence.EXACT)
-        why = failures[0] if failures else ""
-        samples.append(replace(sample, failures=len(failures), failure_message=why))
+        samples.append(with_failures(sample, failures))
     return samples
 
 
-def _varies(sample: Sample) -> bool:
-    return bool((sample.values != sample.values[:1]).any())
+READER = Reader("go", read_text=_read, command="go test -run ^$ -bench .")

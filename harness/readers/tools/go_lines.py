@@ -1,14 +1,17 @@
-"""Go's benchmark lines, picked out from whatever else `go test` and the benchmarks print."""
+"""This module picks Go's benchmark lines out from whatever else `go test` prints."""
 
 import math
 import re
 from dataclasses import dataclass, field
 
 from harness.errors import UsageError
+from harness.model import Direction
+from harness.units import base_unit
 
 _NAME = r"Benchmark[^a-z\s]\S*+"
 _HEAD = re.compile(rf"({_NAME})( *+\t?)(.*)")
-_FIGURES = re.compile(r"(\d++)((?:\s++(?:[-+]?[\d.]++(?:[eE][-+]?\d++)?|NaN|[-+]Inf)\s++\S++)++)")
+_NUMBER = r"[-+]?(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?|NaN|[-+]Inf"
+_FIGURES = re.compile(rf"(\d++)((?:\s++(?:{_NUMBER})\s++\S++)++)")
 _AFTER_CHATTER = re.compile(r"(?<!\d)\d++\t")
 _OUTCOME = re.compile(rf"--- (FAIL|SKIP): ({_NAME})")
 _CONFIGURATION = re.compile(r"([a-z][^\sA-Z:]*+):(?:\s++(.*)|$)")
@@ -22,15 +25,16 @@ _SIGN_OF_GO = re.compile(
     re.MULTILINE,
 )
 _HEADER_KEYS = ("goos", "goarch", "pkg", "cpu", "note")
+_MAX_KEYS = 100  # More keys than this come from a log, and each one copies the configuration.
 
 
 @dataclass(frozen=True)
 class ResultLine:
-    """A run of one benchmark. A failed one has no figures."""
+    """A result line is one run of a benchmark. A failed run has no figures."""
 
     name: str
     configuration: dict[str, str]
-    figures: tuple[tuple[float, str], ...] = ()
+    figures: dict[str, float]  # By base unit.
     failure: str = ""
 
 
@@ -41,9 +45,12 @@ def recognises(text: str) -> bool:
 
 @dataclass
 class Scanner:
+    """The scanner collects results line by line, since other output can split a result."""
+
     source: str
     results: list[ResultLine] = field(default_factory=list)
-    unit_facts: dict[tuple[str, str], str] = field(default_factory=dict)
+    better: dict[str, Direction] = field(default_factory=dict)  # By unit, from `Unit` lines.
+    exact: set[str] = field(default_factory=set)  # The units that are declared free of noise.
     troubles: list[str] = field(default_factory=list)  # Crashes, failed tests and failed builds.
     _configuration: dict[str, str] = field(default_factory=dict)
     _waiting: tuple[str, int] | None = None  # Go prints a name, runs it, and then ends the line.
@@ -87,18 +94,16 @@ class Scanner:
             self._record(self._waiting[0], figures, number)
 
     def _record(self, name: str, match: re.Match[str], number: int) -> None:
-        self._waiting = None
+        words = match[2].split()
+        units = zip(words[::2], map(base_unit, words[1::2]), strict=True)
+        figures = {unit: float(value) * factor for value, (factor, unit) in units}
         if not match[1].strip("0"):
             self._fail(name, f"line {number}: it ran no iterations")
-            return
-        words = match[2].split()
-        try:
-            figures = tuple(zip(map(float, words[::2]), words[1::2], strict=True))
-        except ValueError:
-            raise self._malformed(name, number) from None
-        if not math.isfinite(figures[0][0]):
+        elif math.isfinite(float(words[0])):
+            self.results.append(ResultLine(name, self._configuration, figures))
+        else:
             raise self._malformed(name, number)
-        self.results.append(ResultLine(name, self._configuration, figures))
+        self._waiting = None
 
     def _malformed(self, name: str, number: int) -> UsageError:
         return UsageError(
@@ -114,7 +119,7 @@ class Scanner:
             self._fail(name, f"line {number}: go test reported FAIL")
 
     def _fail(self, name: str, why: str) -> None:
-        self.results.append(ResultLine(name, self._configuration, failure=why))
+        self.results.append(ResultLine(name, self._configuration, {}, why))
 
     def _end(self, line: str) -> None:
         self._running = False
@@ -133,10 +138,14 @@ class Scanner:
         if not words:
             self._running = False
         elif words[0] == "Unit" and len(words) > 2:
-            facts = (word.partition("=") for word in words[2:])
-            self.unit_facts |= {(words[1], key): value for key, _, value in facts}
+            unit = base_unit(words[1])[1]
+            self.exact |= {unit} if "assume=exact" in words else set()
+            if "better=higher" in words or "better=lower" in words:
+                self.better[unit] = "higher" if "better=higher" in words else "lower"
         elif match := _CONFIGURATION.match(line):
             # Between two results of one process, `key: value` is the benchmark's own chatter.
             is_chatter = self._running and match[1] not in _HEADER_KEYS
-            if not is_chatter and (len(self._configuration) < 100 or match[1] in _HEADER_KEYS):
+            if not is_chatter and (
+                len(self._configuration) < _MAX_KEYS or match[1] in _HEADER_KEYS
+            ):
                 self._configuration = self._configuration | {match[1]: match[2] or ""}

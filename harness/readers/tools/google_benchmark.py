@@ -1,4 +1,4 @@
-"""Google Benchmark's `--benchmark_format=json` and `--benchmark_out`."""
+"""This reader takes Google Benchmark's `--benchmark_format=json` and `--benchmark_out`."""
 
 import re
 from collections import defaultdict
@@ -8,6 +8,7 @@ from harness.model import Caveat, Sample
 from harness.names import distinct, some
 from harness.readers.json_document import Node
 from harness.readers.source import Origin, Source, summarised
+from harness.readers.tools import Reader
 from harness.units import SECONDS, base_unit
 
 _AGGREGATE = re.compile(r"(.*)_(mean|median|stddev|cv|BigO|RMS)", re.DOTALL)
@@ -37,13 +38,11 @@ class _Rows:
     aggregates: dict[str, Node] = field(default_factory=dict)
 
 
-def recognises(document: Node) -> bool:
-    return document.has("benchmarks") and (
+def _read(document: Node, origin: Origin) -> Source | None:
+    if not document.has("benchmarks") or not (
         document.has("context") or document["benchmarks"].first().has("real_time")
-    )
-
-
-def read(document: Node, origin: Origin) -> Source:
+    ):
+        return None
     groups = _group(document["benchmarks"].items())
     samples, skipped = [], []
     for name, rows in zip(distinct(name for name, _ in groups), groups.values(), strict=True):
@@ -139,3 +138,13 @@ def _repetitions(mean: Node) -> int:
     raise mean.error(
         "does not say how many runs it sums up; run without --benchmark_report_aggregates_only"
     )
+
+
+READER = Reader(
+    "google-benchmark",
+    read_json=_read,
+    json_keys=("benchmarks", "context"),
+    summary=r"Benchmark +Time +CPU +Iter|name,iterations,real_time,cpu_time",
+    advice="run Google Benchmark with --benchmark_format=json",
+    command="./BENCHMARK --benchmark_format=json",
+)

@@ -1,4 +1,4 @@
-"""hyperfine's `--export-json`: the 1.x layout, and `schema_version` 2."""
+"""This reader takes hyperfine's `--export-json`, in the 1.x layout or `schema_version` 2."""
 
 from dataclasses import replace
 
@@ -8,6 +8,7 @@ from harness.model import Sample
 from harness.names import distinct
 from harness.readers.json_document import Node
 from harness.readers.source import Origin, Source, summarised
+from harness.readers.tools import Reader
 
 _WALL = "time_wall_clock"
 _METRIC_NAMES = {
@@ -20,11 +21,9 @@ _METRIC_NAMES = {
 _ENVIRONMENT = {"system": "platform.os", "architecture": "platform.architecture"}
 
 
-def recognises(document: Node) -> bool:
-    return document.has("results") and document["results"].first().has("command")
-
-
-def read(document: Node, origin: Origin) -> Source:
+def _read(document: Node, origin: Origin) -> Source | None:
+    if not (document.has("results") and document["results"].first().has("command")):
+        return None
     version = document["schema_version"]
     if version.value not in (None, 1, 2, "2"):
         raise version.error("is not 2, the newest version of hyperfine's format that is known")
@@ -145,3 +144,12 @@ def _template(commands: list[str], first_values: dict[str, str]) -> str:
             if value and value in word and (i, word) not in shared:
                 words[i] = words[i].replace(value, f"{{{name}}}", 1)
     return " ".join(words)
+
+
+READER = Reader(
+    "hyperfine",
+    read_json=_read,
+    json_keys=("results",),
+    summary=r"command,mean,stddev,|Benchmark #?1: .*\n +Time \(",
+    advice="run hyperfine with --export-json FILE",
+)

@@ -1,4 +1,4 @@
-"""JMH's `-rf json`."""
+"""This reader takes JMH's `-rf json`."""
 
 from dataclasses import replace
 
@@ -8,17 +8,16 @@ from harness.model import Sample
 from harness.names import distinct
 from harness.readers.json_document import Node
 from harness.readers.source import Origin, Source
+from harness.readers.tools import Reader
 from harness.stats.estimate import Floats
 
 _ALLOCATED = "gc.alloc.rate.norm"
 _ENVIRONMENT = {"JDK": "jdkVersion", "JVM": "vmName", "JMH": "jmhVersion"}
 
 
-def recognises(document: Node) -> bool:
-    return document.first().has("benchmark", "primaryMetric")
-
-
-def read(document: Node, origin: Origin) -> Source:
+def _read(document: Node, origin: Origin) -> Source | None:
+    if not document.first().has("benchmark", "primaryMetric"):
+        return None
     results = document.items()
     samples = []
     for name, result in zip(distinct(map(_name, results)), results, strict=True):
@@ -62,3 +61,13 @@ def _histogram_means(fork: Node) -> Floats:
         total = sum(count.count() for _, count in bins)
         means.append(sum(time.amount() * (count.count() / total) for time, count in bins))
     return Node(means, fork.source, fork.path).numbers()
+
+
+READER = Reader(
+    "jmh",
+    read_json=_read,
+    json_keys=("primaryMetric",),
+    summary=r'Benchmark +(?:\(\S+ +)*+Mode +Cnt|"Benchmark","Mode",',
+    advice="run JMH with -rf json",
+    command="java -jar BENCHMARKS.jar -f 1 -rf json -rff {result}",
+)

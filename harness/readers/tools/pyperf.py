@@ -1,8 +1,9 @@
-"""pyperf's and pyperformance's JSON. A run is one worker process."""
+"""This reader takes pyperf's and pyperformance's JSON, in which a run is one worker process."""
 
 from harness.names import distinct
 from harness.readers.json_document import Node
 from harness.readers.source import Origin, Source
+from harness.readers.tools import Reader
 
 _METRICS = {"second": ("time", "s"), "byte": ("memory", "B"), "integer": ("value", "")}
 _ENVIRONMENT = {
@@ -14,11 +15,9 @@ _ENVIRONMENT = {
 }
 
 
-def recognises(document: Node) -> bool:
-    return document.has("benchmarks") and document["benchmarks"].first().has("runs")
-
-
-def read(document: Node, origin: Origin) -> Source:
+def _read(document: Node, origin: Origin) -> Source | None:
+    if not (document.has("benchmarks") and document["benchmarks"].first().has("runs")):
+        return None
     benchmarks = document["benchmarks"].items()
     names = distinct(_metadata("name", benchmark, document) for benchmark in benchmarks)
     samples = []
@@ -61,3 +60,13 @@ def _metadata(key: str, *levels: Node) -> str:
     """pyperf moves whatever its runs or benchmarks share up a level."""
     found = (level[name][key] for level in levels for name in ("metadata", "common_metadata"))
     return next((node.text() for node in found if node.value is not None), "")
+
+
+READER = Reader(
+    "pyperf",
+    read_json=_read,
+    json_keys=("benchmarks",),
+    summary=r"(?:\S+: )?Mean \+- std dev: ",
+    advice="run pyperf with -o FILE",
+    command="python BENCHMARK.py -p 1 -o {result}",
+)

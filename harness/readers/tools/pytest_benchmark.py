@@ -1,9 +1,10 @@
-"""pytest-benchmark's `--benchmark-json` and `--benchmark-save` files."""
+"""This reader takes pytest-benchmark's `--benchmark-json` and `--benchmark-save` files."""
 
 from harness.model import Sample
 from harness.names import distinct
 from harness.readers.json_document import Node
 from harness.readers.source import Origin, Source, summarised
+from harness.readers.tools import Reader
 
 _ENVIRONMENT = {
     "host": "node",
@@ -16,13 +17,11 @@ _ENVIRONMENT = {
 }
 
 
-def recognises(document: Node) -> bool:
-    return document.has("benchmarks") and (
+def _read(document: Node, origin: Origin) -> Source | None:
+    if not document.has("benchmarks") or not (
         document.has("machine_info") or document["benchmarks"].first().has("stats")
-    )
-
-
-def read(document: Node, origin: Origin) -> Source:
+    ):
+        return None
     benchmarks = document["benchmarks"].items()
     # `name` repeats across modules and classes; `fullname` has those, and the parameters too.
     names = distinct(b["fullname" if b.has("fullname") else "name"].text() for b in benchmarks)
@@ -42,3 +41,13 @@ def _sample(name: str, stats: Node, origin: Origin) -> Sample:
         return origin.sample(name, "time", "s", stats["data"].numbers())
     moments = [stats["mean"].amount(), stats["stddev"].amount()]
     return summarised(origin.sample(name, "time", "s", moments), stats["rounds"].count())
+
+
+READER = Reader(
+    "pytest-benchmark",
+    read_json=_read,
+    json_keys=("benchmarks", "machine_info"),
+    summary=r"Name \(time in \w+\) +Min",
+    advice="run pytest with --benchmark-json FILE",
+    command="pytest --benchmark-json={result}",
+)

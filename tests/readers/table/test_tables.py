@@ -207,7 +207,7 @@ def test_columns_of_different_lengths_are_not_paired():
 
 def test_a_pair_column_gives_two_files_one_order():
     one, other = (load(f"k,t\n{rows}", pair="k") for rows in ("b,2\na,1\n", "a,3\nb,4\n"))
-    assert one.pair_keys == other.pair_keys == {"": ("a", "b")}
+    assert list(one.pair_keys[""]) == list(other.pair_keys[""]) == ["a", "b"]
     assert list(one.samples[0].values) == [1, 2]
 
 

@@ -16,11 +16,11 @@ from harness.model import Caveat
 from harness.names import look_alikes, some
 from harness.readers.source import on_lines
 from harness.readers.table import headings
-from harness.readers.table.parser import Table
-from harness.readers.table.values import Figures, read_figures
+from harness.readers.table.columns import InputTable
+from harness.readers.table.values import MetricColumn, read_figures
 
 
-def read_nights(table: Table, how: ReadOptions) -> NightLog:
+def read_nights(table: InputTable, how: ReadOptions) -> NightLog:
     table = _upright(table)
     roles, blank = assign(table, how), [""] * len(table.lines)
     benchmarks = list(map("/".join, zip(*map(table.texts, roles.benchmarks), strict=True))) or blank
@@ -56,7 +56,9 @@ def read_nights(table: Table, how: ReadOptions) -> NightLog:
     return NightLog(nights, caveats)
 
 
-def _key(benchmark: str, variant: str, figure: Figures, is_wide: bool, are_variants: bool) -> Key:
+def _key(
+    benchmark: str, variant: str, figure: MetricColumn, is_wide: bool, are_variants: bool
+) -> Key:
     if not is_wide or headings.is_measure(figure.name):
         return Key.of(benchmark, variant, figure.metric)
     metric = figure.metric
@@ -68,7 +70,7 @@ def _key(benchmark: str, variant: str, figure: Figures, is_wide: bool, are_varia
     return Key.of("/".join(filter(None, (benchmark, figure.name))), variant, metric)
 
 
-def _upright(table: Table) -> Table:
+def _upright(table: InputTable) -> InputTable:
     """Turn a table with dates across the top, so that they run down."""
     dated = [i for i, name in enumerate(table.header) if dates.looks_like_date(name)]
     if len(dated) < 3 or dated != list(range(1, len(table.header))):
@@ -79,7 +81,7 @@ def _upright(table: Table) -> Table:
 
 
 def _rows_by_night(
-    table: Table,
+    table: InputTable,
     roles: HistoryRoles,
     order: DateOrder | None,
     commits: list[str],
@@ -114,7 +116,7 @@ def _rows_by_night(
     return nights
 
 
-def _times(table: Table, index: int, order: DateOrder | None) -> tuple[list[float], list[str]]:
+def _times(table: InputTable, index: int, order: DateOrder | None) -> tuple[list[float], list[str]]:
     """Return, for each row, a number to sort by and the night's label."""
     texts = table.texts(index)
     if table.is_numeric(index) and not any(map(dates.looks_like_date, texts[:5])):

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from harness.commands.history.dates import looks_like_date
 from harness.commands.history.nights import ReadOptions
 from harness.errors import UsageError
-from harness.readers.options import listed
+from harness.names import listed
 from harness.readers.table import headings
 from harness.readers.table.column_looks import bare_name, counts_up, likely_role
-from harness.readers.table.parser import Table
+from harness.readers.table.columns import InputTable
 from harness.readers.table.roles import Roles
 from harness.readers.table.rows import spread
 
@@ -35,7 +35,7 @@ class HistoryRoles(Roles):
     host: int | None = None
 
 
-def assign(table: Table, how: ReadOptions) -> HistoryRoles:
+def assign(table: InputTable, how: ReadOptions) -> HistoryRoles:
     roles = HistoryRoles(list(dict.fromkeys(map(table.column, listed(table.options.value)))))
     roles.benchmarks = list(map(table.column, listed(table.options.benchmark)))
     named = table.options.variant, how.date_column, how.commit_column
@@ -58,11 +58,11 @@ def assign(table: Table, how: ReadOptions) -> HistoryRoles:
     return roles
 
 
-def _named(table: Table, free: list[int], pattern: re.Pattern[str]) -> int | None:
+def _named(table: InputTable, free: list[int], pattern: re.Pattern[str]) -> int | None:
     return next((i for i in free if pattern.fullmatch(headings.plain(table.header[i]))), None)
 
 
-def _mostly(table: Table, index: int, test: Callable[[str], object]) -> bool:
+def _mostly(table: InputTable, index: int, test: Callable[[str], object]) -> bool:
     """Do most cells pass the test? A bad cell must not hide a column, and is reported later."""
     cells = spread(table.columns[index])
     return 2 * len(list(filter(test, cells))) > len(cells)
@@ -72,7 +72,7 @@ def _first(*indexes: int | None) -> int | None:
     return next((index for index in indexes if index is not None), None)
 
 
-def _find_when(table: Table, free: list[int]) -> int | None:
+def _find_when(table: InputTable, free: list[int]) -> int | None:
     dated = [i for i in free if _mostly(table, i, looks_like_date)]
     dated = [i for i in dated if _named(table, [i], _RELEASE) is None]
     whole = [i for i in free if all(map(str.isdecimal, table.columns[i]))]
@@ -84,13 +84,13 @@ def _find_when(table: Table, free: list[int]) -> int | None:
     return _first(*choices, _named(table, whole, _COUNTER), *counted)
 
 
-def _find_commit(table: Table, free: list[int], is_undated: bool) -> int | None:
+def _find_commit(table: InputTable, free: list[int], is_undated: bool) -> int | None:
     hashes = [i for i in free if _mostly(table, i, _HASH.fullmatch) and not table.is_numeric(i)]
     release = _named(table, free, _RELEASE) if is_undated else None
     return _first(_named(table, free, _COMMIT), *hashes, release)
 
 
-def _take_labels(table: Table, roles: HistoryRoles, looks: dict[int, str]) -> None:
+def _take_labels(table: InputTable, roles: HistoryRoles, looks: dict[int, str]) -> None:
     """A label names a series if its heading says so, or if it parts the rows of one night."""
     times = [i for i in (roles.when, roles.commit) if i is not None]
 
@@ -109,7 +109,7 @@ def _take_labels(table: Table, roles: HistoryRoles, looks: dict[int, str]) -> No
                 roles.benchmarks.append(index)
 
 
-def _values(table: Table, roles: Roles, looks: dict[int, str]) -> list[int]:
+def _values(table: InputTable, roles: Roles, looks: dict[int, str]) -> list[int]:
     free = [i for i in looks if i not in (*roles.benchmarks, roles.variant)]
     # In a wide table, a benchmark may be called `build`, `query` or `size`.
     named = [i for i in free if looks[i] in ("benchmark", "variant", "parameter")]
