@@ -32,28 +32,27 @@ class Node:
     def error(self, problem: str) -> UsageError:
         return UsageError(f"{self.source}: {self.path or 'the JSON document'} {problem}")
 
-    def _wrong(self, expected: str) -> UsageError:
-        found = "missing" if self.value is None else json.dumps(self.value)[:40]
-        return self.error(f"should be {expected}, but is {found}")
+    def _expect(self, is_right: bool, expected: str) -> Any:
+        """Return the value if it is right, and else raise an error that says what it should be."""
+        if not is_right:
+            found = "missing" if self.value is None else json.dumps(self.value)[:40]
+            raise self.error(f"should be {expected}, but is {found}")
+        return self.value
 
     def has(self, *keys: str) -> bool:
         return isinstance(self.value, dict) and all(self.value.get(k) is not None for k in keys)
 
-    def _object(self) -> dict[str, Any]:
-        if not isinstance(self.value, dict | None):
-            raise self._wrong("an object")
-        return self.value or {}
-
     def __getitem__(self, key: str) -> Node:
-        return Node(self._object().get(key), self.source, f"{self.path}.{key}".removeprefix("."))
+        fields = self._expect(isinstance(self.value, dict | None), "an object") or {}
+        return Node(fields.get(key), self.source, f"{self.path}.{key}".removeprefix("."))
 
     def fields(self) -> dict[str, Node]:
-        return {_printable(key): self[key] for key in self._object()}
+        keys = self._expect(isinstance(self.value, dict | None), "an object") or {}
+        return {_printable(key): self[key] for key in keys}
 
     def items(self) -> list[Node]:
-        if not isinstance(self.value, list):
-            raise self._wrong("a list")
-        return [Node(item, self.source, f"{self.path}[{i}]") for i, item in enumerate(self.value)]
+        items = self._expect(isinstance(self.value, list), "a list")
+        return [Node(item, self.source, f"{self.path}[{i}]") for i, item in enumerate(items)]
 
     def first(self) -> Node:
         """Return the first item, or a missing value if this is no list with items."""
@@ -63,9 +62,7 @@ class Node:
     def text(self, default: str | None = None) -> str:
         if self.value is None and default is not None:
             return default
-        if not isinstance(self.value, str):
-            raise self._wrong("text")
-        return _printable(self.value)
+        return _printable(self._expect(isinstance(self.value, str), "text"))
 
     def facts(self, paths: Mapping[str, str]) -> dict[str, str]:
         """Return, by name, the texts and numbers at those of these dotted paths that exist."""
@@ -82,28 +79,20 @@ class Node:
         return isinstance(self.value, float) and math.isfinite(self.value)
 
     def number(self) -> float:
-        if not self.is_number():
-            raise self._wrong("a finite number")
-        return float(self.value)
+        return float(self._expect(self.is_number(), "a finite number"))
 
     def amount(self) -> float:
-        if self.number() < 0:
-            raise self._wrong("zero or more")
-        return self.number()
+        return float(self._expect(self.number() >= 0, "zero or more"))
 
     def count(self) -> int:
-        if not (1 <= self.number() < 2**53 and self.number().is_integer()):
-            raise self._wrong("a whole number above zero")
-        return int(self.value)
+        is_count = 1 <= self.number() < 2**53 and self.number().is_integer()
+        return int(self._expect(is_count, "a whole number above zero"))
 
     def numbers(self) -> Floats:
-        if self.value == []:
-            raise self.error("holds no values")
-        if isinstance(self.value, list) and set(map(type, self.value)) == {float}:
-            values = np.array(self.value, dtype=np.float64)
-            if np.isfinite(values).all():
-                return values
-        return np.array([item.number() for item in self.items()])
+        items = self._expect(isinstance(self.value, list) and self.value != [], "a list of numbers")
+        if set(map(type, items)) == {float} and np.isfinite(values := np.array(items)).all():
+            return values
+        return np.array([item.number() for item in self.items()])  # This names the wrong item.
 
 
 def _printable(text: str) -> str:

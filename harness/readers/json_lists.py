@@ -18,7 +18,7 @@ _DATA = {"series", "values", "samples", "measurements", "times", "timings"}
 
 
 def read(text: str, spans: list[Span], origin: Origin, options: TableOptions) -> Source | None:
-    """Return None if the JSON is only a table's cell, or a stray line beside a column of numbers."""
+    """Read the lists, or return None if the JSON is only a cell or a stray line in a table."""
     before, after = text[: spans[0].start], text[spans[0].end :]
     if spans[0].error and not before.strip():
         raise spans[0].error
@@ -27,8 +27,8 @@ def read(text: str, spans: list[Span], origin: Origin, options: TableOptions) ->
         return None
     if spans[1:] or not (lists := _lists_in(spans[0].node, options)):
         raise UsageError(
-            f"{where(origin.name, text, len(before))}: this JSON is neither one list of numbers nor "
-            f"the results of {', '.join(reader.name for reader in readers())}; if one of its "
+            f"{where(origin.name, text, len(before))}: this JSON is neither one list of numbers "
+            f"nor the results of {', '.join(reader.name for reader in readers())}; if one of its "
             "fields is the list of measurements, name it with --value-column"
         )
     wanted = [] if "" in lists else list(map(str, listed(options.value)))

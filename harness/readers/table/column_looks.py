@@ -30,31 +30,22 @@ def bare_name(table: InputTable, index: int) -> str:
 def likely_role(table: InputTable, index: int) -> str:
     """Return a key of `_NAMES`, or else `number` or `label`. An `aside` column is not read."""
     column, is_numeric = table.columns[index], table.is_numeric(index)
-    name = headings.plain(bare_name(table, index))
+    name = headings.plain_without_unit(table.header[index])
     role = _ROLES.get(name)
-    if table.has_header and (
-        table.header[index] == "#" or (not index and _is_row_number(table, name))
-    ):
+    if table.header[index] == "#" or (index == 0 and _is_row_number(table, name)):
         return "aside"
     # A numeric `build` or `system` column is more likely a time than a label, unless it repeats.
     if role in ("variant", "benchmark") and is_numeric:
         is_id = role == "benchmark" and all(map(str.isdecimal, column))
-        return (
-            role
-            if is_id or (name != "system" and 2 * count_distinct(column) <= len(column))
-            else "number"
-        )
+        repeats = name != "system" and 2 * count_distinct(column) <= len(column)
+        return role if is_id or repeats else "number"
     if role or is_numeric:
         return role or "number"
     # The shell's `time` labels its rows `real`, `user` and `sys`.
-    if (column != column[0]).any() and all(
-        headings.kinds(c) and headings.is_measure(c) for c in column
-    ):
+    if all(headings.kinds(c) and headings.is_measure(c) for c in column) and len(set(column)) > 1:
         return "metric"
-    has_failed = all(map(cells.is_placeholder, column)) and any(
-        c.casefold() in cells.FAILED for c in column
-    )
-    return "number" if has_failed else "label"
+    has_no_words = all(map(cells.is_placeholder, column))
+    return "number" if has_no_words and set(map(str.casefold, column)) & cells.FAILED else "label"
 
 
 def count_distinct(*columns: Texts) -> int:
@@ -71,7 +62,6 @@ def _is_row_number(table: InputTable, name: str) -> bool:
     is_named = name in _SIDES or name in _ROLES or headings.kinds(name)
     # In a tiny table of two plainly named columns, a mere 1, 2, 3 can be measurements.
     is_tiny = len(table.lines) <= 4 and len(table.header) <= 2 and name != "column 1"
-    is_doubtful = is_tiny and not (
-        headings.split_unit(table.header[-1])[1] or headings.kinds(table.header[-1])
-    )
-    return not (is_named or is_doubtful) and counts_up(table.columns[0])
+    last, unit = headings.split_unit(table.header[-1])
+    is_sure = not is_tiny or unit or headings.kinds(last)
+    return table.has_header and bool(is_sure) and not is_named and counts_up(table.columns[0])

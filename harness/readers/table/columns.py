@@ -1,7 +1,7 @@
 """This module defines a user's table, whose columns can be read as labels or as numbers."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -20,6 +20,8 @@ from harness.units import base_unit, quantity
 _BLOCK = 4096  # Cells are converted in blocks, so that an odd cell slows only its own block.
 # If numbers without a mark are this much larger, as 980 is than 1.020, the mark may group digits.
 _FAR_LARGER = 50
+# A name is sought as it is, then in any case and style, and then without its unit.
+_SPELLINGS: list[Callable[[str], str]] = [str, headings.plain, headings.plain_without_unit]
 
 
 @dataclass
@@ -29,41 +31,33 @@ class InputTable:
     source: str
     header: tuple[str, ...]
     has_header: bool
-    columns: tuple[Any, ...]  # Any sequences of strings, which become NumPy arrays.
+    columns: tuple[Any, ...]  # Arrays of strings. Lists become arrays.
     lines: Sequence[int] | Indexes  # Each row's line in the file.
     caveats: tuple[Caveat, ...]  # Rows that were left out. Whoever reads the table shows these.
     delimiter: str
     options: TableOptions
 
     def __post_init__(self) -> None:
-        self.columns = tuple(
-            c if isinstance(c, np.ndarray) else np.array(c, "T") for c in self.columns
-        )
+        self.columns = tuple(np.array(c, "T") if isinstance(c, list) else c for c in self.columns)
 
     def where(self, row: int | np.integer[Any], index: int) -> str:
         name = f"'{self.header[index][:60]}'" if self.has_header else index + 1
-        return f"{self.source}, line {self.lines[row]}" + f", column {name}" * (
-            len(self.header) > 1
-        )
+        place = f"{self.source}, line {self.lines[int(row)]}"
+        return f"{place}, column {name}" if self.header[1:] else place
 
     def column(self, wanted: Column) -> int:
         """Find a column by name, in any case and with or without its unit, or by number from 1."""
         name = str(wanted).strip()
-        for spell in (str, headings.plain, lambda h: headings.plain(headings.split_unit(h)[0])):
-            found = [i for i, h in enumerate(self.header) if spell(h) == spell(name) != ""]
-            if found and isinstance(wanted, str):
+        for spell in _SPELLINGS if isinstance(wanted, str) else ():
+            if found := [i for i, h in enumerate(self.header) if spell(h) == spell(name) != ""]:
                 if found[1:]:
                     both = f"columns {found[0] + 1} and {found[1] + 1} are both called '{name}'"
                     raise UsageError(f"{self.source}: {both}; give a number")
                 return found[0]
-        if name.isdecimal() and len(name) < 9 and 1 <= int(name) <= len(self.header):
-            return int(name) - 1
-        by_name = self.has_header and not name.isdecimal()
-        hint = (
-            did_you_mean(name, self.header)
-            if by_name
-            else f"give a number from 1 to {len(self.header)}"
-        )
+        if name in (numbers := [str(i) for i in range(1, len(self.header) + 1)]):
+            return numbers.index(name)
+        is_name = self.has_header and not name.isdecimal()
+        hint = did_you_mean(name, self.header) if is_name else f"give a number up to {numbers[-1]}"
         raise UsageError(f"{self.source}: no column '{name}'; {hint}")
 
     def texts(self, index: int) -> list[str]:
@@ -115,11 +109,8 @@ class InputTable:
         if any(math.isfinite((quantity(cell, mark) or (math.inf,))[0]) for mark in ".,"):
             return f"'{cell}' has another decimal mark than the rest; use one, or give --decimal"
         problem = f"'{cell[:60]}' is not a number" if cell else "the cell is empty"
-        if (
-            row
-            and self.columns[1:]
-            and not any(c[row] and cells.is_value(c[row]) for c in self.columns)
-        ):
+        others = (column[row] for column in self.columns if column[row])
+        if row and self.header[1:] and not any(map(cells.is_value, others)):
             return f"{problem}; if the table starts here, give --skip-lines {self.lines[row] - 1}"
         is_first = row == 0 and not self.has_header
         return problem + "; if this row names the columns, give --header" * is_first
@@ -135,10 +126,8 @@ class InputTable:
             return mark
         # 1,020 has a decimal comma among semicolons, and 1.020 a point, unless next to 980.
         unmarked = [cell for cell in spread(column) if mark not in cell]
-        is_usual = self.delimiter == ";" or mark == "."
-        is_usual &= _largest(unmarked, mark) <= _FAR_LARGER * _largest(
-            column[marked].tolist(), mark
-        )
+        may_group = _largest(unmarked, mark) > _FAR_LARGER * _largest(column[marked], mark)
+        is_usual = (self.delimiter == ";" or mark == ".") and not may_group
         if is_usual and self.delimiter != ";":
             return mark
         others = filter(cells.are_numbers, map(spread, self.columns[:20]))  # A few tell enough.
@@ -151,9 +140,13 @@ class InputTable:
 
 
 def encode(*columns: Texts) -> Indexes:
-    """Give each row a number from 0, which is the same for rows whose cells are the same."""
-    codes = np.unique(columns[0], return_inverse=True)[1]
-    return encode(codes * len(codes) + encode(*columns[1:])) if columns[1:] else codes
+    """Number the distinct rows from 0 in sorted order, and return each row's number."""
+    if columns[1:]:
+        return encode(encode(columns[0]).astype(np.int64) * len(columns[0]) + encode(*columns[1:]))
+    order = columns[0].argsort(kind="stable")  # numpy.unique would take twice the memory.
+    ordered, codes = columns[0][order], np.zeros(len(order), np.int32)
+    codes[order[1:]] = np.cumsum(ordered[1:] != ordered[:-1], dtype=np.int32)
+    return codes
 
 
 def _convert(block: Texts, mark: str, factor: float, values: Floats) -> None:
@@ -164,7 +157,7 @@ def _convert(block: Texts, mark: str, factor: float, values: Floats) -> None:
         values[block != ""] = block[block != ""].astype(np.float64) * factor
 
 
-def _largest(texts: list[str], mark: str) -> float:
+def _largest(texts: Iterable[str], mark: str) -> float:
     return max((abs(found[0]) for text in texts if (found := quantity(text, mark))), default=0)
 
 

@@ -28,6 +28,10 @@ def plain(name: str) -> str:
     return " ".join(words(name))
 
 
+def plain_without_unit(heading: str) -> str:
+    return plain(split_unit(heading)[0])
+
+
 def kinds(name: str) -> frozenset[str]:
     """Return what the name says is measured: time, cpu, memory, rate, score or other."""
     return frozenset(_KINDS[word] for word in words(name) if word in _KINDS)

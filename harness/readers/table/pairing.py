@@ -25,8 +25,9 @@ def by_key(
                 return None
             one, other = rows[repeats.argmax() :][:2]
             raise UsageError(
-                f"{table.source}, lines {table.lines[one]} and {table.lines[other]}: one variant has "
-                f"the pair '{keys[one][:60]}' twice; if these are different benchmarks, give --benchmark-column"
+                f"{table.source}, lines {table.lines[one]} and {table.lines[other]}: one variant "
+                f"has the pair '{keys[one][:60]}' twice; if these are different benchmarks, "
+                "give --benchmark-column"
             )
     shared = reduce(partial(np.intersect1d, assume_unique=True), (codes[rows] for rows in variants))
     if not is_named and any(len(rows) > len(shared) for rows in variants):

@@ -4,6 +4,7 @@ Every other row that might have been data gets a caveat, so that none is left ou
 """
 
 import re
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
@@ -15,8 +16,9 @@ from harness.readers.options import AUTOMATIC, TableOptions
 from harness.readers.source import Texts, on_lines
 from harness.readers.table import cells, headings
 from harness.readers.table.columns import InputTable
+from harness.readers.table.delimiter import split_on_spaces
 from harness.readers.table.header import Row, find_header
-from harness.readers.table.rows import Rows, split_cells, split_rows, spread
+from harness.readers.table.rows import Rows, split_rows, spread
 from harness.readers.text import source_name, to_text
 
 _MAX_COLUMNS = 1000  # Each column can become a variant, and no report could show more.
@@ -25,6 +27,11 @@ _MAX_TOTALS = 20  # There are fewer names for totals than this.
 _TOTALS = {"total", "totals", "grand total", "mean", "average", "avg", "median", "geomean"}
 _TOTALS |= {"sd", "std", "stdev", "stddev", "std dev", "standard deviation"}
 _TOTALS_OR_BENCHMARKS = _TOTALS | {"sum", "min", "max", "minimum", "maximum", "count"}
+_LEFT_OUT = {
+    "title-rows": "taken as a title or header, not as data, despite the numbers there",
+    "commented-rows": "left out as a comment, though it looks like data; remove the # to count it",
+    "summary-rows": "left out as a total or an average",
+}
 _LONE_NUMBER = re.compile(r"(?<![^\s~<>=≈])[-+]?\d[\d.,]*+(?!\S)")
 
 
@@ -67,43 +74,35 @@ def _keep_data(rows: Rows, source: str, has_header: bool | None) -> tuple[Row, t
     """Remove titles, headers and totals from the rows, and return the header and the caveats."""
     top = list(map(_trimmed, rows.cells[:_MAX_TITLES]))
     body = spread(rows.cells[len(rows.cells) // 2 :])  # No title is in the second half.
-    width = int(np.median((body != "").sum(axis=1)) + 0.5)
+    width = int(np.bincount((body != "").sum(axis=1)).argmax())
     numeric = _numeric_columns(body) or _numeric_columns(rows.cells[:_MAX_TITLES])
     header, start = find_header(top, width, numeric, has_header)
     if start == len(rows.lines):
         raise UsageError(f"{source}, line {rows.lines[-1]}: no rows of data follow this line")
-    titles = [rows.lines[at] for at in range(start) if _has_number(top[at], top[at] is header)]
-    texts = list(rows.comments.values()) or [""]
-    comments = zip(
-        rows.comments, map(_trimmed, split_cells(texts, rows.delimiter, source)), strict=False
-    )
-    like_rows = {line: row for line, row in comments if len(row) == width}
-    hidden = [line for line, row in like_rows.items() if any(map(cells.is_number, row))]
-    above = rows.lines[start] - 1  # numpy.savetxt writes the header as a comment on this line.
-    if not header and has_header is not False and width > 1 and above not in hidden:
-        header = like_rows.get(above, [])
+    lines = defaultdict(list)  # By the caveat's code.
+    lines["title-rows"] = [rows.lines[i] for i in range(start) if _has_number(top[i], header)]
+    for line, comment in rows.comments.items():
+        row = _split_comment(comment.lstrip("# \t"), rows.delimiter)
+        if len(row) == width and any(map(cells.is_number, row)):
+            lines["commented-rows"].append(line)
+        elif len(row) == width > 1 and line == rows.lines[start] - 1 and has_header is not False:
+            header = header or row  # numpy.savetxt writes the header as a comment.
     end = len(rows.lines) - _count_totals(rows.cells[start:], numeric)
-    left_out = {
-        "title-rows": (
-            titles,
-            "taken as a title or header, not as data, despite the numbers there",
-        ),
-        "commented-rows": (
-            hidden,
-            "left out as a comment, though it looks like data; remove the # to count it",
-        ),
-        "summary-rows": (rows.lines[end:].tolist(), "left out as a total or an average"),
-    }
+    lines["summary-rows"] = list(rows.lines[end:])
     rows.cells, rows.lines = rows.cells[start:end], rows.lines[start:end]
     if not all(map(cells.is_number, header)):  # Files joined with `cat` bring a header each.
         is_data = (rows.cells[:, : len(header)] != np.array(header, "T")).any(axis=1)
         if is_data.any() and not is_data.all():
             rows.cells, rows.lines = rows.cells[is_data], rows.lines[is_data]
-    return header, tuple(
-        Caveat(code, f"{on_lines(source, lines)}: {why}")
-        for code, (lines, why) in left_out.items()
-        if lines
+    found = (code for code in _LEFT_OUT if lines[code])
+    return header, tuple(Caveat(c, f"{on_lines(source, lines[c])}: {_LEFT_OUT[c]}") for c in found)
+
+
+def _split_comment(text: str, delimiter: str) -> Row:
+    row = (
+        split_on_spaces(text) if delimiter == " " else text.rstrip(delimiter + " ").split(delimiter)
     )
+    return [cell.strip('" ') for cell in row]
 
 
 def _trimmed(row: Texts) -> Row:
@@ -114,9 +113,9 @@ def _numeric_columns(rows: Texts) -> list[int]:
     return [i for i, column in enumerate(rows.T[:_MAX_COLUMNS]) if cells.are_numbers(column)]
 
 
-def _has_number(row: Row, is_header: bool) -> bool:
+def _has_number(row: Row, header: Row) -> bool:
     """Tell whether a row above the data holds a number, which a heading like `gcc 12` is not."""
-    return any(map(cells.is_number if is_header and row[1:] else _LONE_NUMBER.search, row))
+    return any(map(cells.is_number if row is header and row[1:] else _LONE_NUMBER.search, row))
 
 
 def _count_totals(body: Texts, numeric: list[int]) -> int:

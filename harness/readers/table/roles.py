@@ -16,6 +16,7 @@ _Looks = dict[str, list[int]]  # The columns that no option names, by their like
 _COUNTS = ("n", "count", "runs", "samples", "rounds")
 MEANS = ("mean", "avg", "average")
 _DEVIATIONS = ("sd", "std", "stdev", "stddev", "std dev", "standard deviation")
+_DATE = re.compile(r"\d+[-/:.]\d+[-/:.]\d")
 
 
 @dataclass
@@ -62,7 +63,7 @@ def assign(table: InputTable) -> Roles:
 
 def _take_summary(table: InputTable, roles: Roles, free: list[int]) -> list[int]:
     """Take the columns of n, mean and standard deviation, if any, and return those still free."""
-    names = {headings.plain(bare_name(table, i)): i for i in [*free, *roles.values]}
+    names = {headings.plain_without_unit(table.header[i]): i for i in [*free, *roles.values]}
     n, mean, sd = (
         next((names[name] for name in choices if name in names), None)
         for choices in (_COUNTS, MEANS, _DEVIATIONS)
@@ -147,23 +148,17 @@ def _check_values(table: InputTable, roles: Roles) -> None:
 def _take_pairs(table: InputTable, roles: Roles, looks: _Looks) -> None:
     """Find the columns that pair the rows, and those that name each row's workload."""
     if not (roles.pair or roles.summary) and (roles.is_wide or roles.variant is not None):
-        keys = [
-            table.columns[i]
-            for i in (*roles.benchmarks, roles.variant, roles.metric)
-            if i is not None
-        ]
+        keys = (*roles.benchmarks, roles.variant, roles.metric)
+        columns = [table.columns[i] for i in keys if i is not None]
         is_guess = roles.benchmarks and not listed(table.options.benchmark)
-        if is_guess and count_distinct(*keys) == len(table.lines):
+        if is_guess and count_distinct(*columns) == len(table.lines):
             # With one row each, the workloads are the replications of a single comparison.
             roles.pair, roles.benchmarks = roles.benchmarks, []
         else:
             roles.pair = looks["pair"][:1]
     # A seed, a run's number or a date names a repeat, and no workload.
     named = [i for i in roles.pair if likely_role(table, i) in ("benchmark", "parameter", "label")]
-    if not roles.pair:
-        named = [i for i in looks["label"] if count_distinct(table.columns[i]) == len(table.lines)][
-            :1
-        ]
-    for index in named:
-        if all(column := table.columns[index]) and not re.match(r"\d+[-/:.]\d+[-/:.]\d", column[0]):
-            roles.workloads.append(index)
+    labels = () if roles.pair else looks["label"]
+    unique = [i for i in labels if count_distinct(table.columns[i]) == len(table.lines)]
+    filled = (i for i in named or unique[:1] if (table.columns[i] != "").all())
+    roles.workloads = [i for i in filled if not _DATE.match(table.columns[i][0])]

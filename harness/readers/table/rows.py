@@ -8,7 +8,8 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from functools import partial
+from itertools import islice, repeat
 from typing import Any
 
 import numpy as np
@@ -20,12 +21,13 @@ from harness.readers.source import Indexes, Texts
 from harness.readers.table.cells import SPREADSHEET_ERROR
 from harness.readers.table.delimiter import find_delimiter, split_on_spaces
 
+_Block = tuple[int, list[str]]  # The line of the first record, and the records.
+
 MAX_CELLS = 50_000_000  # This allows ten million rows of five columns.
 _FIRST_LINES = 1000  # The delimiter is judged by these, which reach well below any titles.
-# A comment (whose text is the group), a Markdown code fence, or a rule such as `|---|---|`.
-_NOT_A_ROW = re.compile(
-    rf"\s*+(?:(?!{SPREADSHEET_ERROR})#[# \t]*+(.*)|```.*|(?=.*(?:---|===))[-=+|: \t]+)$"
-)
+_COMMENT = rf"[ \t]*+(?!{SPREADSHEET_ERROR})#.*"
+# A comment, a Markdown code fence, or a rule such as `|---|---|`.
+_NOT_A_ROW = re.compile(rf"{_COMMENT}|\s*+```|(?=.*(?:---|===))[-=+|: \t]+$")
 
 
 @dataclass
@@ -35,7 +37,7 @@ class Rows:
     cells: Texts
     lines: Indexes  # Each row's line in the file.
     delimiter: str
-    comments: dict[int, str]  # The text of each comment, by line.
+    comments: dict[int, str]  # What follows the #, by line.
 
 
 def spread(items: NDArray[Any]) -> NDArray[Any]:
@@ -48,72 +50,67 @@ def too_many_cells(source: str) -> UsageError:
 
 
 def split_rows(text: str, source: str, options: TableOptions) -> Rows:
-    declared = re.match(r' *sep=([^"\n]) *\n', text)  # Excel's way to name the delimiter.
+    declared = re.match(r' *sep=([^"\n]) *\n', text)  # This is Excel's way to name the delimiter.
     skipped = max(options.skip_lines, bool(declared))
-    lines = ((n, match[0]) for n, match in enumerate(re.finditer(r"(?m)^.*", text), 1))
-    content = ((n, s) for n, s in lines if n > skipped and s.strip() and not _NOT_A_ROW.match(s))
-    delimiter = options.delimiter or (declared[1] if declared else "")
-    if (most := text.count("\n") + 1) > MAX_CELLS:
-        raise too_many_cells(source)
+    start = sum(len(line[0]) for line in islice(re.finditer(".*\n?", text), skipped))
+    lines = enumerate((line[0] for line in re.compile(".*\n?").finditer(text, start)), skipped + 1)
+    content = ((n, s.strip("\n")) for n, s in lines if s.strip() and not _NOT_A_ROW.match(s))
+    delimiter = options.delimiter or (declared and declared[1])
     if not delimiter:
         delimiter = find_delimiter(dict(islice(content, _FIRST_LINES)), source, options.decimal)
-    rows = Rows(np.zeros((most, 0), "T"), np.zeros(most, np.int32), delimiter, {})
-    count = 0
-    for first_line, records in _blocks(text, delimiter, skipped, source):
-        for at, record in enumerate(records):
-            if not record[:1].isalnum() and (match := _NOT_A_ROW.match(record)):
-                rows.comments[first_line + at], records[at] = match[1] or "", ""
-        block = split_cells(records, delimiter, source)
+    most, count, comments = text.count("\n") + 1, 0, {}
+    cells, numbers = np.zeros((most, 0), "T"), np.zeros(most, np.int32)
+    for first_line, records in _blocks(text, start, skipped + 1, delimiter, source):
+        if any(map("".join(records).__contains__, ("#", "```", "---", "==="))):  # For speed.
+            for at in [at for at, record in enumerate(records) if _NOT_A_ROW.match(record)]:
+                comments[first_line + at], records[at] = records[at].partition("#")[2], ""
+        block = _split_cells(records, delimiter, source)
         kept, width = np.flatnonzero((block != "").any(axis=1)), block.shape[1]
-        if most * width > MAX_CELLS:
+        if most * max(width, 1) > MAX_CELLS:
             raise too_many_cells(source)
-        if width > rows.cells.shape[1]:
-            narrow, rows.cells = rows.cells[:count], np.zeros((most, width), "T")
-            rows.cells[:count, : narrow.shape[1]] = narrow
-        rows.cells[count : count + len(kept), :width] = (
-            block if len(kept) == len(block) else block[kept]
-        )
-        rows.lines[count : count + len(kept)] = first_line + kept
+        if width > cells.shape[1]:  # Column order keeps each column in one piece of memory.
+            narrow, cells = cells[:count], np.zeros((most, width), "T", order="F")
+            cells[:count, : narrow.shape[1]] = narrow
+        cells[count : count + len(kept), :width] = block if len(kept) == len(block) else block[kept]
+        numbers[count : count + len(kept)] = first_line + kept
         count += len(kept)
-    return Rows(rows.cells[:count], rows.lines[:count], delimiter, rows.comments)
+    return Rows(cells[:count], numbers[:count], delimiter, comments)
 
 
-def split_cells(records: list[str], delimiter: str, source: str) -> Texts:
+def _split_cells(records: list[str], delimiter: str, source: str) -> Texts:
     """Return a row of cells for each record, without quotes, padding or empty last columns."""
-    if delimiter == " ":
-        records, delimiter = ["\t".join(split_on_spaces(record)) for record in records], "\t"
-    width = max([record.count(delimiter) for record in records]) + 1
+    if delimiter == " ":  # No text holds a NUL, so it can stand between the cells.
+        delimiter, rows = "\0", (split_on_spaces(record.replace("\n", " ")) for record in records)
+        records = [delimiter.join(row).replace('"', "") for row in rows]
+    width = max(map(str.count, records, repeat(delimiter))) + 1
     if width * len(records) > MAX_CELLS:
         raise too_many_cells(source)
     padding = delimiter * width  # NumPy refuses rows that are short, and skips empty ones.
-    padded = [record + padding for record in records]
-    cells = np.loadtxt(
-        padded, object, None, delimiter, usecols=range(width), ndmin=2, quotechar='"'
-    )
-    stripped = np.strings.strip(cells.astype("T"))
-    return stripped[:, : np.flatnonzero((stripped != "").any(axis=0)).max(initial=-1) + 1]
+    parse = partial(np.loadtxt, dtype=object, comments=None, quotechar='"', ndmin=2)
+    found = parse([r + padding for r in records], delimiter=delimiter, usecols=range(width))
+    cells = np.strings.strip(found.astype("T"))
+    if not "".join(records).isascii():  # Labels copied from a web page hold no-break spaces.
+        cells = np.strings.replace(cells, "\u00a0", " ")
+    return cells[:, : np.flatnonzero((cells != "").any(axis=0)).max(initial=-1) + 1]
 
 
-def _blocks(
-    text: str, delimiter: str, skipped: int, source: str
-) -> Iterator[tuple[int, list[str]]]:
-    """Yield the number of a line, and some thousand records that start on it, one on each line.
+def _blocks(text: str, start: int, line: int, delimiter: str, source: str) -> Iterator[_Block]:
+    """Yield some thousand records at a time, from position `start`, which is on line `line`.
 
     NumPy lets a stray quote swallow the rows below it, so the quotes are checked here. A record
     with a line break inside quotes is a block by itself, which keeps the line numbers simple.
     """
     mark = re.escape(delimiter)
-    cell = rf'(?> *+"(?:[^"\n]++|"")*+"(?: *(?={mark}|$))|(?! *")[^{mark}\n]*+)'
-    line = rf"(?:[ \t]*#.*|{cell}(?:{mark}{cell})*+)(?:\n|\Z)"
-    several_lines = line.replace(r'[^"\n]', '[^"]')
-    block = re.compile(rf'(?m)[^"]{{0,65536}}\n|(?:{line}){{1,4096}}+|({several_lines})')
-    position = sum(len(each[0]) for each in islice(re.finditer(".*\n?", text), skipped))
-    number = skipped + 1
-    while position < len(text):
-        if not (match := block.match(text, position)):
-            raise UsageError(f'{source}, line {number}: a quote is out of place; close it with "')
-        plain = unicodedata.normalize("NFC", match[0]).replace("\u00a0", " ").removesuffix("\n")
+    cell = rf'(?> *+"(?:[^"\n]++|"")*+" *(?={mark}|$)|(?! *")[^{mark}\n]*+)'
+    record = rf"(?:{_COMMENT}|{cell}(?:{mark}{cell})*+)(?:\n|\Z)"
+    with_line_breaks = record.replace(r'[^"\n]', '[^"]')
+    # Text without quotes needs no check. Both sizes keep a block within the processor's cache.
+    block = re.compile(rf'(?m)[^"]{{0,65536}}\n|(?:{record}){{1,4096}}|({with_line_breaks})')
+    while start < len(text):
+        if not (match := block.match(text, start)):
+            raise UsageError(f"{source}, line {line}: a quote is out of place; close or double it")
+        plain = unicodedata.normalize("NFC", match[0]).removesuffix("\n")
         if ' "' in plain:  # NumPy sees a quote only at the very start of a cell.
             plain = re.sub(rf'(?m)(^|{mark}) +"', r'\1"', plain)
-        yield number, [plain] if match[1] else plain.split("\n")
-        position, number = match.end(), number + match[0].count("\n")
+        yield line, [plain] if match[1] else plain.split("\n")
+        start, line = match.end(), line + match[0].count("\n")

@@ -37,30 +37,16 @@ class MetricColumn:
 
 def read_figures(table: InputTable, roles: Roles) -> list[MetricColumn]:
     failed = _failed_rows(table, roles.status)
-    names = distinct(
-        headings.split_unit(table.header[i])[0] or table.header[i] for i in roles.values
-    )
-    metrics: dict[str, Mask | None] = {"": None}
+    labels: list[str | None] = [None]
     if roles.metric is not None:
-        labels = table.columns[roles.metric]
-        if len(groups := group_rows(labels)) > _MAX_METRICS:
-            raise UsageError(f"{table.source}: more metrics than the limit of {_MAX_METRICS}")
-        metrics = {labels[rows[0]]: labels == labels[rows[0]] for rows in groups}
+        labels = list(dict.fromkeys(table.columns[roles.metric]))
+    if len(labels) > _MAX_METRICS:
+        raise UsageError(f"{table.source}: more metrics than the limit of {_MAX_METRICS}")
     columns = []
-    for label, applies in metrics.items():
-        group = []
-        for index, name in zip(roles.values, names, strict=True):
-            unit = headings.split_unit(label)[1] or table.unit(index)
-            values, base = _read_values(
-                table, roles, index, ~failed if applies is None else applies & ~failed, unit
-            )
-            has_failed, gaps = failed.copy(), np.isnan(values) & (table.columns[index] != "")
-            has_failed[gaps] |= np.array(
-                [c.casefold() in cells.FAILED for c in table.columns[index][gaps]], bool
-            )
-            metric = _metric(table, table.header[index] if applies is None else label, base)
-            summary = _counts_and_sds(table, roles, ~np.isnan(values), unit, base)
-            group.append(MetricColumn(index, name, metric, values, has_failed, applies, summary))
+    for label in labels:
+        group = [_read_column(table, roles, index, label, failed) for index in roles.values]
+        for column, name in zip(group, distinct(c.name for c in group), strict=True):
+            column.name = name
         columns += _with_one_metric(table, group) if roles.is_wide else group
     if not roles.is_wide:
         for column, name in zip(columns, distinct(c.metric.name for c in columns), strict=True):
@@ -68,21 +54,40 @@ def read_figures(table: InputTable, roles: Roles) -> list[MetricColumn]:
     return columns
 
 
-def _read_values(
-    table: InputTable, roles: Roles, index: int, rows: Mask, unit: str
+def _read_column(
+    table: InputTable, roles: Roles, index: int, label: str | None, failed: Mask
+) -> MetricColumn:
+    """Read a column, or only those of its rows whose metric is `label`."""
+    texts, heading = table.columns[index], table.header[index]
+    applies = None if roles.metric is None else table.columns[roles.metric] == label
+    rows = ~failed if applies is None else applies & ~failed
+    unit = headings.split_unit(label or "")[1] or table.unit(index)
+    values, base = _numbers(table, index, rows, unit, roles.unit)
+    failed, words = failed.copy(), rows & np.isnan(values) & (texts != "")
+    failed[words] = [word.casefold() in cells.FAILED for word in texts[words]]
+    name = headings.plain_without_unit(heading if label is None else label)
+    # The name must match that of another file, whatever the two headings' units and spellings.
+    if label is None and not table.has_header and not roles.is_wide:
+        name = name if sum(map(table.is_numeric, range(len(table.header)))) > 1 else "value"
+    metric = Metric(_name_for(base) if name in ("", *MEANS) else name, base)
+    metric = direction.directed(metric, direction.good_direction(label or heading, base))
+    summary = _counts_and_sds(table, roles, ~np.isnan(values), unit, base)
+    title = headings.split_unit(heading)[0] or heading
+    return MetricColumn(index, title, metric, values, failed, applies, summary)
+
+
+def _numbers(
+    table: InputTable, index: int, rows: Mask, unit: str, unit_index: int | None = None
 ) -> tuple[Floats, str]:
     """Return a column's values in the chosen rows, with NaN in the others, and their base unit."""
-    column = table.columns[index]
-    if roles.unit is not None or not rows.all():
-        column = column.copy()
+    columns = list(table.columns)
+    if unit_index is not None or not rows.all():
+        columns[index] = column = columns[index].copy()
         column[~rows] = ""
-    if roles.unit is not None:
-        bare = (np.strings.rstrip(column, "0123456789") != column) & (
-            table.columns[roles.unit] != ""
-        )
-        column[bare] += " " + table.columns[roles.unit][bare]
-    columns = (*table.columns[:index], column, *table.columns[index + 1 :])
-    return replace(table, columns=columns).numbers(index, gaps=True, unit=unit)
+    if unit_index is not None:
+        bare = np.strings.rstrip(column, "0123456789") != column
+        column[bare] = np.strings.rstrip(column[bare] + " " + columns[unit_index][bare])
+    return replace(table, columns=tuple(columns)).numbers(index, gaps=True, unit=unit)
 
 
 def _counts_and_sds(
@@ -92,24 +97,14 @@ def _counts_and_sds(
     if not roles.summary:
         return None
     n_index, sd_index = roles.summary
-    n = _read_values(table, replace(roles, unit=None), n_index, rows, "")[0]
+    n = _numbers(table, n_index, rows, "")[0]
     if (wrong := rows & ~((n >= 1) & (n < 2**53) & (n == np.floor(n)))).any():
         raise UsageError(f"{table.where(wrong.argmax(), n_index)}: should be the number of runs")
-    sd, sd_base = _read_values(table, roles, sd_index, n > 1, table.unit(sd_index) or unit)
+    sd, sd_base = _numbers(table, sd_index, n > 1, table.unit(sd_index) or unit, roles.unit)
     if (wrong := (n > 1) & ~((sd >= 0) & (sd_base == base))).any():
         where = table.where(wrong.argmax(), sd_index)
         raise UsageError(f"{where}: should be zero or more, in the mean's unit")
     return n, sd
-
-
-def _metric(table: InputTable, heading: str, unit: str) -> Metric:
-    """Name the metric so that two files match, whatever their headings' units and spellings."""
-    name = headings.plain(headings.split_unit(heading)[0])
-    is_unnamed = not table.has_header and heading in table.header
-    if is_unnamed and sum(map(table.is_numeric, range(len(table.header)))) == 1:
-        name = "value"
-    metric = Metric(_name_for(unit) if name in ("", *MEANS) else name, unit)
-    return direction.directed(metric, direction.good_direction(heading, unit))
 
 
 def _name_for(unit: str) -> str:

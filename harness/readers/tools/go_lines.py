@@ -115,7 +115,7 @@ class Scanner:
         self._waiting = None
         last = self.results[-1] if self.results else None
         is_parent = last and last.failure and last.name.startswith(name + "/")
-        if kind == "FAIL" and not is_parent:
+        if kind == "FAIL" and not is_parent:  # A sub-benchmark's failure is repeated for it.
             self._fail(name, f"line {number}: go test reported FAIL")
 
     def _fail(self, name: str, why: str) -> None:

@@ -1,17 +1,16 @@
 """This reader takes Google Benchmark's `--benchmark_format=json` and `--benchmark_out`."""
 
-import re
 from collections import defaultdict
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator
 
 from harness.model import Caveat, Sample
 from harness.names import distinct, some
 from harness.readers.json_document import Node
-from harness.readers.source import Origin, Source, summarised
+from harness.readers.source import Origin, Source, summarised, with_failures
 from harness.readers.tools import Reader
 from harness.units import SECONDS, base_unit
 
-_AGGREGATE = re.compile(r"(.*)_(mean|median|stddev|cv|BigO|RMS)", re.DOTALL)
+_AGGREGATES = ("mean", "median", "stddev", "cv")
 _FIGURES = {
     "real_time": ("time", SECONDS),
     "cpu_time": ("cpu", SECONDS),
@@ -28,99 +27,64 @@ _BOOKKEEPING = {"family_index", "per_family_instance_index", "iterations", "thre
 _BOOKKEEPING |= {"repetitions", "repetition_index"}
 
 
-@dataclass
-class _Rows:
-    """The rows of one benchmark."""
-
-    passed: list[Node] = field(default_factory=list)
-    failed: list[Node] = field(default_factory=list)
-    skipped: bool = False
-    aggregates: dict[str, Node] = field(default_factory=dict)
+_Rows = dict[str, list[Node]]  # One benchmark's rows, by the kind that `_identify` gives.
 
 
 def _read(document: Node, origin: Origin) -> Source | None:
-    if not document.has("benchmarks") or not (
-        document.has("context") or document["benchmarks"].first().has("real_time")
-    ):
+    is_own = document.has("benchmarks") and document["benchmarks"].first().has("real_time")
+    if not (is_own or document.has("benchmarks", "context")):
         return None
-    groups = _group(document["benchmarks"].items())
-    samples, skipped = [], []
-    for name, rows in zip(distinct(name for name, _ in groups), groups.values(), strict=True):
-        if rows.passed or rows.failed or "mean" in rows.aggregates:
-            samples += _samples(name, rows, origin)
-        if rows.skipped:
-            skipped.append(name)
-    caveat = Caveat("skipped", f"{origin.name}: skipped runs have no timing: {some(skipped)}")
-    when = document["context"]["date"].text("") or None
+    rows = document["benchmarks"].items()
+    names = {row["name"].text() for row in rows}
+    groups: dict[tuple[str, str], _Rows] = defaultdict(lambda: defaultdict(list))
+    for row in rows:
+        name, kind = _identify(row, names)
+        # Nothing stops two benchmarks from sharing a name, so their place counts too.
+        place = f"{row['family_index'].value} {row['per_family_instance_index'].value}"
+        if kind not in ("BigO", "RMS"):
+            groups[name, place][kind].append(row)
+    named = dict(zip(distinct(name for name, _ in groups), groups.values(), strict=True))
+    samples = tuple(s for name, kinds in named.items() for s in _samples(name, kinds, origin))
+    skipped = some([name for name, kinds in named.items() if kinds["skipped"]])
+    caveat = Caveat("skipped", f"{origin.name}: skipped runs have no timing: {skipped}")
     return Source(
         "google-benchmark",
-        tuple(samples),
-        caveats=(caveat,) * bool(skipped),
-        when=when,
+        samples,
+        caveats=(caveat,) if skipped else (),
+        when=document["context"]["date"].text("") or None,
         environment=document["context"].facts(_ENVIRONMENT),
     )
 
 
-def _group(rows: list[Node]) -> dict[tuple[str, str], _Rows]:
-    """By name and by place of registration, since nothing stops two from sharing a name."""
-    names = {row["name"].text() for row in rows}
-    groups: dict[tuple[str, str], _Rows] = defaultdict(_Rows)
-    for row in rows:
-        name, aggregate = _identify(row, names)
-        if aggregate in ("BigO", "RMS"):
-            continue
-        group = groups[
-            name, f"{row['family_index'].value} {row['per_family_instance_index'].value}"
-        ]
-        if row["error_occurred"].value:
-            group.failed.append(row)
-        elif row["skipped"].value:
-            group.skipped = True
-        elif aggregate:
-            group.aggregates[aggregate] = row
-        else:
-            group.passed.append(row)
-    return groups
-
-
 def _identify(row: Node, names: set[str]) -> tuple[str, str]:
-    """The benchmark, and the kind of aggregate, which early versions tell only by a suffix."""
-    name = row["name"].text()
-    match = _AGGREGATE.fullmatch(name)
-    if row.has("run_type"):
-        if row["run_type"].text() != "aggregate":
-            return name, ""
-        stem, _, suffix = name.rpartition("_")
-        return row["run_name"].text(stem), row["aggregate_name"].text(suffix) or "unnamed"
-    if match and (
-        match[2] in ("BigO", "RMS") or {f"{match[1]}_mean", f"{match[1]}_stddev"} <= names
-    ):
-        return match[1], match[2]
-    return name, ""
+    """Return the row's benchmark, and its kind: `run`, `failed`, `skipped` or an aggregate."""
+    name, kind = row["name"].text(), "run"
+    stem, _, suffix = name.rpartition("_")
+    # Early versions have no `run_type`, and tell an aggregate only by its suffix.
+    is_aggregate = suffix in _AGGREGATES and {f"{stem}_mean", f"{stem}_stddev"} <= names
+    guess = "aggregate" if is_aggregate or suffix in ("BigO", "RMS") else "iteration"
+    if row["run_type"].text(guess) == "aggregate":
+        name, kind = row["run_name"].text(stem), row["aggregate_name"].text(suffix)
+    if row["error_occurred"].value:
+        return name, "failed"
+    return name, "skipped" if row["skipped"].value else kind
 
 
-def _samples(name: str, rows: _Rows, origin: Origin) -> list[Sample]:
-    is_summary = not rows.passed and "mean" in rows.aggregates
-    used = _mean_and_sd(rows) if is_summary else rows.passed
-    side = [
-        key
-        for key in (used[0].fields() if used else ())
-        if key not in _BOOKKEEPING and all(row[key].is_number() for row in used)
-    ]
-    samples = []
-    for key in dict.fromkeys(["real_time", *side]):
+def _samples(name: str, rows: _Rows, origin: Origin) -> Iterator[Sample]:
+    used = rows["run"] or rows["mean"][-1:] + rows["stddev"][-1:]
+    is_summary = used and not rows["run"]
+    if is_summary and not (used[1:] and used[0].has("aggregate_name")):
+        raise used[0].error("lacks n or a stddev; run without --benchmark_report_aggregates_only")
+    keys = [key for row in used[:1] for key in row.fields() if key not in _BOOKKEEPING]
+    side = [key for key in keys if all(row[key].is_number() for row in used)]
+    failures = [row["error_message"].text("") for row in rows["failed"]]
+    for key in dict.fromkeys(["real_time", *side] if used or failures else []):
         metric, unit = _FIGURES.get(key, (f"counter {key}", ""))
         values = [_seconds(row, key) if unit == SECONDS else row[key].number() for row in used]
         sample = origin.sample(name, metric, unit, values, decides=key == "real_time")
-        samples.append(summarised(sample, _repetitions(used[0])) if is_summary else sample)
-    message = rows.failed[0]["error_message"].text("") if rows.failed else ""
-    return [replace(s, failures=len(rows.failed), failure_message=message) for s in samples]
-
-
-def _mean_and_sd(rows: _Rows) -> list[Node]:
-    if "stddev" not in rows.aggregates:
-        raise rows.aggregates["mean"].error("is a mean with neither its runs nor a stddev row")
-    return [rows.aggregates["mean"], rows.aggregates["stddev"]]
+        if is_summary:  # In an aggregate's row, `iterations` counts the repetitions.
+            sample = summarised(sample, used[0]["iterations"].count())
+        yield with_failures(sample, failures)
 
 
 def _seconds(row: Node, key: str) -> float:
@@ -128,16 +92,6 @@ def _seconds(row: Node, key: str) -> float:
     if base != SECONDS:
         raise row["time_unit"].error(f"is '{base}', which is no unit of time")
     return row[key].amount() * factor
-
-
-def _repetitions(mean: Node) -> int:
-    if mean.has("aggregate_name"):
-        return mean["iterations"].count()  # In an aggregate's row, it counts the repetitions.
-    if match := re.search(r"/repeats:([1-9]\d{0,8})", mean["name"].text()):
-        return int(match[1])
-    raise mean.error(
-        "does not say how many runs it sums up; run without --benchmark_report_aggregates_only"
-    )
 
 
 READER = Reader(

@@ -2,12 +2,10 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from harness.model import Sample
 from harness.names import distinct
 from harness.readers.json_document import Node
-from harness.readers.source import Origin, Source, summarised
+from harness.readers.source import Origin, Source, with_failures
 from harness.readers.tools import Reader
 
 _WALL = "time_wall_clock"
@@ -29,28 +27,13 @@ def _read(document: Node, origin: Origin) -> Source | None:
         raise version.error("is not 2, the newest version of hyperfine's format that is known")
     results = document["results"].items()
     primary = document["primary_metric"].text(_WALL)
-    samples = []
-    names = _names(results, origin)
-    for result, (benchmark, variant) in zip(results, names, strict=True):
-        if result.has("measurements"):
-            codes = [run["exit_code"] for run in result["measurements"].items()]
-            figures = _measurements(result["measurements"], primary, origin)
-        else:
-            codes = result["exit_codes"].items() if result.has("exit_codes") else []
-            figures = [_times(result, codes, origin)]
-        failed = [code.value for code in codes if _has_failed(code)]
-        samples += [
-            replace(
-                figure,
-                benchmark=benchmark,
-                variant=variant,
-                command=result["command"].text(),
-                failures=len(failed),
-                failure_message=_why(failed[0]) if failed else "",
-            )
-            for figure in figures
-        ]
     parameters = [_parameters(result) for result in results]
+    names = _names(results, parameters) if results[1:] else [("", origin.variant)]
+    samples = [
+        replace(sample, benchmark=benchmark, variant=variant, command=result["command"].text())
+        for result, (benchmark, variant) in zip(results, names, strict=True)
+        for sample in _samples(result, primary, origin)
+    ]
     fixed = {k: v for k, v in parameters[0].items() if all(p.get(k) == v for p in parameters)}
     scanned = [_setting({k: v for k, v in p.items() if k not in fixed}) for p in parameters]
     is_scan = all(scanned) and len(set(scanned)) == len(results)
@@ -64,53 +47,47 @@ def _read(document: Node, origin: Origin) -> Source | None:
     )
 
 
-def _has_failed(code: Node) -> bool:
-    return code.value is None or code.number() != 0
+def _samples(result: Node, primary: str, origin: Origin) -> list[Sample]:
+    if not result.has("measurements"):
+        # Version 1's `memory_usage_byte` is left alone: it is the peak of all commands so far.
+        times = result["times"].numbers()
+        codes = result["exit_codes"].items() if result["exit_codes"].value else []
+        if codes and len(codes) != len(times):
+            raise result.error(f"has {len(times)} times but {len(codes)} exit codes")
+        passed = times[[not _failure(code) for code in codes]] if codes else times
+        samples = [origin.sample("", "wall", "s", passed)]
+    elif runs := result["measurements"].items():
+        codes = [run["exit_code"] for run in runs]
+        side = [k for k in runs[0].fields() if all(run[k].has("value") for run in runs)]
+        samples = [_sample(runs, key, primary, origin) for key in dict.fromkeys([primary, *side])]
+    else:
+        raise result["measurements"].error("holds no runs")
+    failures = list(filter(None, map(_failure, codes)))
+    return [with_failures(sample, failures) for sample in samples]
 
 
-def _why(code: float | None) -> str:
-    return "ended by a signal" if code is None else f"exit code {code:g}"
+def _failure(code: Node) -> str:
+    """Return why the run with this exit code failed, or nothing if it passed."""
+    if code.value is None:
+        return "ended by a signal"
+    return f"exit code {code.value:g}" if code.number() else ""
 
 
-def _times(result: Node, codes: list[Node], origin: Origin) -> Sample:
-    """`memory_usage_byte` is left alone: it is the peak of all the commands run so far."""
-    passed = np.array([not _has_failed(code) for code in codes])
-    if not result.has("times") and codes and passed.all():
-        sd = result["stddev"].amount() if len(codes) > 1 else 0.0
-        return summarised(origin.sample("", "wall", "s", [result["mean"].amount(), sd]), len(codes))
-    times = result["times"].numbers()
-    if codes and len(codes) != len(times):
-        raise result.error(f"has {len(times)} times but {len(codes)} exit codes")
-    return origin.sample("", "wall", "s", times[passed] if codes else times)
+def _sample(runs: list[Node], key: str, primary: str, origin: Origin) -> Sample:
+    unit = runs[0][key]["unit"].text("")
+    if odd := [run[key] for run in runs if run[key]["unit"].text("") != unit]:
+        raise odd[0].error(f"is not in the first run's unit, '{unit}'")
+    values = [run[key]["value"].number() for run in runs if not _failure(run["exit_code"])]
+    return origin.sample("", _METRIC_NAMES.get(key, key), unit, values, decides=key == primary)
 
 
-def _measurements(measurements: Node, primary: str, origin: Origin) -> list[Sample]:
-    runs = measurements.items()
-    if not runs:
-        raise measurements.error("holds no runs")
-    passed = [run for run in runs if not _has_failed(run["exit_code"])]
-    side = [key for key in runs[0].fields() if all(run.has(key) for run in runs)]
-    samples = []
-    for key in dict.fromkeys([primary, *(key for key in side if runs[0][key].has("value"))]):
-        unit = runs[0][key]["unit"].text("")
-        if odd := [run[key] for run in runs if run[key]["unit"].text("") != unit]:
-            raise odd[0].error(f"is not in the first run's unit, '{unit}'")
-        values = [run[key]["value"].number() for run in passed]
-        name = _METRIC_NAMES.get(key, key)
-        samples.append(origin.sample("", name, unit, values, decides=key == primary))
-    return samples
-
-
-def _names(results: list[Node], origin: Origin) -> list[tuple[str, str]]:
-    """Each result's benchmark and variant.
+def _names(results: list[Node], parameters: list[dict[str, str]]) -> list[tuple[str, str]]:
+    """Return each result's benchmark and variant.
 
     The commands are the variants. Where several ran under each set of parameter values, those
     sets are the benchmarks.
     """
-    if len(results) == 1:
-        return [("", origin.variant)]
     names = [result["name"].text(result["command"].text()) for result in results]
-    parameters = [_parameters(result) for result in results]
     settings = list(map(_setting, parameters))
     commands = settings.count(settings[0])
     blocks = [setting for setting in dict.fromkeys(settings) for _ in range(commands)]
@@ -136,7 +113,7 @@ def _setting(parameters: dict[str, str]) -> str:
 
 
 def _template(commands: list[str], first_values: dict[str, str]) -> str:
-    """`gzip {file}`, from `gzip a` and `gzip b`."""
+    """Return the command as it was typed, such as `gzip {file}` for `gzip a` and `gzip b`."""
     shared = set.intersection(*(set(enumerate(command.split())) for command in commands))
     words = commands[0].split()
     for i, word in enumerate(words):

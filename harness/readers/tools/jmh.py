@@ -52,7 +52,7 @@ def _sample(name: str, metric: str, figure: Node, batch: int, origin: Origin) ->
 
 
 def _histogram_means(fork: Node) -> Floats:
-    """In sample mode, an iteration is a list of [time, how often] pairs."""
+    """Return each iteration's mean. In sample mode, an iteration is a list of [time, count]."""
     means = []
     for iteration in fork.items():
         bins = [pair.items() for pair in iteration.items()]

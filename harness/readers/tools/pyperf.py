@@ -19,47 +19,29 @@ def _read(document: Node, origin: Origin) -> Source | None:
     if not (document.has("benchmarks") and document["benchmarks"].first().has("runs")):
         return None
     benchmarks = document["benchmarks"].items()
-    names = distinct(_metadata("name", benchmark, document) for benchmark in benchmarks)
+    names = distinct(_metadata(document, benchmark)["name"].text("") for benchmark in benchmarks)
     samples = []
     for name, benchmark in zip(names, benchmarks, strict=True):
         # Calibration runs hold only warm-ups. Values are per loop already.
-        processes = [
-            run[key].numbers()
-            for run in benchmark["runs"].items()
-            for key in ("values", "samples")
-            if run[key].value
-        ]
-        if not processes:
-            raise benchmark.error("holds only calibration runs")
-        unit = _metadata("unit", benchmark, document) or "second"
-        samples.append(origin.process_sample(name, *_METRICS.get(unit, ("value", unit)), processes))
-    levels = (benchmarks[0]["runs"].first(), benchmarks[0], document)
-    return Source(
-        "pyperf",
-        tuple(samples),
-        when=_metadata("date", *levels) or None,
-        commit=_metadata("commit_id", *levels) or None,
-        environment=_environment(*levels),
-    )
+        runs = [run["values"].numbers() for run in benchmark["runs"].items() if run["values"].value]
+        if not runs:
+            raise benchmark.error("has no run with `values`; measure it with pyperf 1.0 or later")
+        unit = _metadata(document, benchmark)["unit"].text("second")
+        samples.append(origin.process_sample(name, *_METRICS.get(unit, ("value", unit)), runs))
+    metadata = _metadata(document, benchmarks[0], benchmarks[0]["runs"].first())
+    environment = metadata.facts(_ENVIRONMENT)
+    if "Python" in environment:  # A revision follows, which is often the very thing compared.
+        environment["Python"] = environment["Python"].partition(" ")[0]
+    if flags := metadata["python_cflags"].text("").split():
+        environment["build"] = "debug" if {"-O0", "-Og"} & set(flags) else "release"
+    when, commit = (metadata[key].text("") or None for key in ("date", "commit_id"))
+    return Source("pyperf", tuple(samples), when=when, commit=commit, environment=environment)
 
 
-def _environment(*levels: Node) -> dict[str, str]:
-    found: dict[str, str] = {}
-    for level in levels:
-        found |= level["common_metadata"].facts(_ENVIRONMENT) | level["metadata"].facts(
-            _ENVIRONMENT
-        )
-    if "Python" in found:  # A revision follows, which is often the very thing that is compared.
-        found["Python"] = found["Python"].partition(" ")[0]
-    if flags := _metadata("python_cflags", *levels).split():
-        found["build"] = "debug" if {"-O0", "-Og"} & set(flags) else "release"
-    return found
-
-
-def _metadata(key: str, *levels: Node) -> str:
-    """pyperf moves whatever its runs or benchmarks share up a level."""
-    found = (level[name][key] for level in levels for name in ("metadata", "common_metadata"))
-    return next((node.text() for node in found if node.value is not None), "")
+def _metadata(*levels: Node) -> Node:
+    """Merge the metadata of a file, a benchmark and a run, since pyperf moves shared ones up."""
+    merged = {k: node.value for level in levels for k, node in level["metadata"].fields().items()}
+    return Node(merged, levels[0].source, "metadata")
 
 
 READER = Reader(

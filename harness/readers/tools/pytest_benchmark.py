@@ -18,9 +18,8 @@ _ENVIRONMENT = {
 
 
 def _read(document: Node, origin: Origin) -> Source | None:
-    if not document.has("benchmarks") or not (
-        document.has("machine_info") or document["benchmarks"].first().has("stats")
-    ):
+    is_own = document.has("benchmarks") and document["benchmarks"].first().has("stats")
+    if not (is_own or document.has("benchmarks", "machine_info")):
         return None
     benchmarks = document["benchmarks"].items()
     # `name` repeats across modules and classes; `fullname` has those, and the parameters too.
