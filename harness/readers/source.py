@@ -2,20 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from harness.direction import directed, meant_by_option, named_metric
 from harness.errors import UsageError
 from harness.model import Caveat, Dependence, Direction, Sample
 from harness.names import some
+from harness.readers.arrays import Indexes, Texts
 from harness.stats.estimate import Floats
 from harness.units import base_unit
-
-Texts = NDArray[Any]  # An array of StringDType, which NumPy's type hints cannot yet express.
-Indexes = NDArray[np.integer[Any]]
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,7 @@ def resampled_shape(data: Observations) -> list[Check]:
 
 
 def independence(data: Observations) -> list[Check]:
-    return [_of(name, checks.autocorrelation(values)) for name, values in series_of(data).items()]
+    return [_of(*each) for each in zip(series_of(data), data.autocorrelations, strict=True)]
 
 
 def steadiness(data: Observations) -> list[Check]:

@@ -9,9 +9,9 @@ from functools import cached_property
 import numpy as np
 
 from harness.model import Dependence, Design, Sample
-from harness.stats.classical import bootstrap
+from harness.stats.classical import bootstrap, checks
 from harness.stats.classical.means import Moments, TTest, moments, one_sample_t, welch_t
-from harness.stats.estimate import Estimate, Floats, Sides, magnitude
+from harness.stats.estimate import Check, Estimate, Floats, Sides, magnitude
 from harness.tracks import Subject, Track, values_of
 
 _NEGLIGIBLE = 1e-150  # Of the largest value. A ratio to anything smaller could overflow.
@@ -78,6 +78,12 @@ class Observations:
         return np.array([bootstrap.mean_replicates(v, rng) for v in (self.a, self.b)[::step]])[
             ::step
         ]
+
+    @cached_property
+    def autocorrelations(self) -> list[Check]:
+        """Check the differences, or each side. This sorts all the values, so it is done once."""
+        series = [self.differences] if self.paired else [self.a, self.b]
+        return list(map(checks.autocorrelation, series))
 
     def t_test(self, level: float, sides: Sides = "both") -> TTest:
         if self.paired:

@@ -1,10 +1,16 @@
-"""Time and peak memory of reading large files, each in a process of its own."""
+"""This script measures the time and peak memory of large files, each in a process of its own.
+
+It runs `harness compare` on tables of one million and ten million rows, and then reads files of a
+million values. That takes a few minutes, and 220 MB of scratch space.
+"""
 
 import json
+import os
 import random
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -37,9 +43,56 @@ def inputs() -> Iterator[tuple[str, bytes]]:
     yield "Go", "\n".join(rows).encode()
 
 
+# Each table has a header and a template for its rows. A single column is compared with a value.
+TABLES = {
+    "one column": ("time_ms", "{a}"),
+    "wide": ("old_ms,new_ms", "{a},{b}"),
+    "long, with seeds": ("variant,seed,time_ms", "{variant},{seed},{a}"),
+    "decimal commas": ("old_ms;new_ms", "{a};{b}"),
+}
+
+
+def write_table(path: Path, header: str, template: str, rows: int) -> None:
+    rng, mark = random.Random(1), "," if ";" in header else "."
+    with path.open("w") as file:
+        print(header, file=file)
+        for row in range(rows):
+            a, b = (f"{rng.gauss(20, 2):.6f}".replace(".", mark) for _ in "ab")
+            variant = ("old", "new")[row % 2]
+            print(template.format(a=a, b=b, variant=variant, seed=row // 2), file=file)
+
+
+def compare(path: Path, *options: str) -> tuple[float, float, float]:
+    """Return the wall time, the processor time and the peak megabytes of `harness compare`."""
+    command = [sys.executable, "-m", "harness", "compare", str(path), *options]
+    start = time.perf_counter()
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0, "the variants are equivalent, so compare must exit with 0"
+    megabytes = usage.ru_maxrss * 1024 / 1e6
+    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, megabytes
+
+
+def show_growth(path: Path, name: str, header: str, template: str) -> None:
+    options = ["--against", "20ms"] if template == "{a}" else []
+    results = []
+    for rows in (1_000_000, 10_000_000):
+        write_table(path, header, template, rows)
+        results.append(compare(path, *options))
+    (wall, cpu, _), (large_wall, large_cpu, peak) = results
+    print(
+        f"{name:24}ten million rows: {large_wall:.0f} s, {peak:.0f} MB; {large_wall / wall:.1f}"
+        f" times the wall time and {large_cpu / cpu:.1f} times the processor time of one million",
+        flush=True,
+    )
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "data")
+        # These come first, since a child's peak memory starts at the size of its parent.
+        for name, table in TABLES.items():
+            show_growth(path, name, *table)
         for name, data in inputs():
             path.write_bytes(data)
             print(f"{name:24}", end="", flush=True)

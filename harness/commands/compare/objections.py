@@ -6,7 +6,8 @@ import numpy as np
 
 from harness.model import Caveat, Decision, Sample, Verdict, loss_sign
 from harness.names import distinct, some
-from harness.readers.source import Texts, WorkloadSample
+from harness.readers.arrays import Texts
+from harness.readers.source import WorkloadSample
 from harness.readers.table.headings import kinds
 from harness.stats.estimate import Floats
 from harness.units import BYTES, format_quantity

@@ -1,8 +1,8 @@
 """This module guesses one column's role from its name and its cells."""
 
-from harness.readers.source import Texts
+from harness.readers.arrays import Texts, encode
 from harness.readers.table import cells, headings
-from harness.readers.table.columns import InputTable, encode
+from harness.readers.table.columns import InputTable
 
 _NAMES = {
     "variant": "variant, version, implementation, impl, system, config, configuration, group, "

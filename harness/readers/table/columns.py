@@ -10,8 +10,8 @@ import numpy as np
 
 from harness.errors import UsageError, did_you_mean
 from harness.model import Caveat
+from harness.readers.arrays import Indexes, Texts
 from harness.readers.options import Column, TableOptions
-from harness.readers.source import Indexes, Texts
 from harness.readers.table import cells, headings
 from harness.readers.table.rows import spread
 from harness.stats.estimate import Floats
@@ -118,9 +118,12 @@ class InputTable:
     def decimal_mark(self, index: int) -> str:
         """Return the column's decimal mark, or refuse a column whose numbers read both ways."""
         column = self.columns[index]
+        if known := self.options.decimal or cells.decimal_mark(spread(column)):
+            return known
+        # The few cells with a mark can lie anywhere, so now the whole column is searched.
         rows = {m: spread(np.flatnonzero(np.strings.find(column, m) >= 0)) for m in ".,"}
         mark = "," if len(rows[","]) else "."
-        if known := self.options.decimal or cells.decimal_mark(column[np.union1d(*rows.values())]):
+        if known := cells.decimal_mark(column[np.union1d(*rows.values())]):
             return known
         if not (marked := [row for row in rows[mark] if cells.is_number(column[row])]):
             return mark
@@ -139,16 +142,6 @@ class InputTable:
         )
 
 
-def encode(*columns: Texts) -> Indexes:
-    """Number the distinct rows from 0 in sorted order, and return each row's number."""
-    if columns[1:]:
-        return encode(encode(columns[0]).astype(np.int64) * len(columns[0]) + encode(*columns[1:]))
-    order = columns[0].argsort(kind="stable")  # numpy.unique would take twice the memory.
-    ordered, codes = columns[0][order], np.zeros(len(order), np.int32)
-    codes[order[1:]] = np.cumsum(ordered[1:] != ordered[:-1], dtype=np.int32)
-    return codes
-
-
 def _convert(block: Texts, mark: str, factor: float, values: Floats) -> None:
     """Fill in the values if all the filled cells are bare numbers, and else leave them NaN."""
     if mark == ",":  # A point is spoilt, so that it cannot pass for the decimal mark.
@@ -159,10 +152,3 @@ def _convert(block: Texts, mark: str, factor: float, values: Floats) -> None:
 
 def _largest(texts: Iterable[str], mark: str) -> float:
     return max((abs(found[0]) for text in texts if (found := quantity(text, mark))), default=0)
-
-
-def group_rows(*columns: Texts) -> list[Indexes]:
-    """Return the rows of each distinct combination of cells, in order of first appearance."""
-    codes = encode(*columns)
-    groups = np.split(codes.argsort(kind="stable"), np.bincount(codes).cumsum()[:-1])
-    return sorted(groups, key=lambda rows: rows[0])

@@ -5,7 +5,7 @@ from functools import partial, reduce
 import numpy as np
 
 from harness.errors import UsageError
-from harness.readers.source import Indexes, Texts
+from harness.readers.arrays import Indexes, Texts
 from harness.readers.table.columns import InputTable
 
 

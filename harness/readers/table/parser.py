@@ -12,8 +12,9 @@ import numpy as np
 from harness.errors import UsageError
 from harness.files import read_bytes
 from harness.model import Caveat
+from harness.readers.arrays import Texts
 from harness.readers.options import AUTOMATIC, TableOptions
-from harness.readers.source import Texts, on_lines
+from harness.readers.source import on_lines
 from harness.readers.table import cells, headings
 from harness.readers.table.columns import InputTable
 from harness.readers.table.delimiter import split_on_spaces

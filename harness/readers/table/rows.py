@@ -16,8 +16,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harness.errors import UsageError
+from harness.readers.arrays import Indexes, Texts
 from harness.readers.options import TableOptions
-from harness.readers.source import Indexes, Texts
 from harness.readers.table.cells import SPREADSHEET_ERROR
 from harness.readers.table.delimiter import find_delimiter, split_on_spaces
 

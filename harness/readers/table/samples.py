@@ -8,21 +8,14 @@ from functools import reduce
 import numpy as np
 
 from harness.errors import UsageError
-from harness.model import Caveat, Dependence, Metric, Sample
+from harness.model import Caveat, Metric, Sample
 from harness.names import look_alikes, some
-from harness.readers.source import (
-    Indexes,
-    Origin,
-    Source,
-    Texts,
-    WorkloadSample,
-    on_lines,
-    summarised,
-)
+from harness.readers.arrays import Indexes, Mask, Texts, encode, group_rows
+from harness.readers.source import Origin, Source, WorkloadSample, on_lines, summarised
 from harness.readers.table import headings, pairing
-from harness.readers.table.columns import InputTable, encode, group_rows
+from harness.readers.table.columns import InputTable
 from harness.readers.table.roles import Roles, assign
-from harness.readers.table.values import Mask, MetricColumn, read_figures
+from harness.readers.table.values import MetricColumn, read_figures
 
 
 @dataclass
@@ -114,9 +107,7 @@ def _sample(table: InputTable, roles: Roles, selection: _Selection, rows: Indexe
     column, variant = selection.column, selection.variant
     decides = roles.is_wide or column.index == roles.values[0]
     values = column.values[rows]
-    sample = Sample(
-        selection.benchmark, variant, column.metric, values, Dependence.UNKNOWN, decides
-    )
+    sample = Sample(selection.benchmark, variant, column.metric, values, decides=decides)
     if len(failed := selection.rows[column.failed[selection.rows]]):
         where = f"{table.source}, line {table.lines[failed[0]]}"
         sample = replace(sample, failures=len(failed), failure_message=where)
@@ -145,11 +136,10 @@ def _caveats(
     if empty := [table.header[i] for i in named if not any(table.columns[i])]:
         yield Caveat("empty-columns", f"{table.source}: no values under {some(empty)}")
     # `Old` beside `old` is most likely a typo, but `-s` beside `-S` is not, so both are kept.
-    for twins in look_alikes(s.benchmark for s in samples) + look_alikes(
-        s.variant for s in samples
-    ):
-        message = f"{' and '.join(sorted(twins))} are kept apart; if they are one, spell them alike"
-        yield Caveat("similar-labels", f"{table.source}: {message}")
+    for names in ([s.benchmark for s in samples], [s.variant for s in samples]):
+        if twins := some([" and ".join(sorted(same)) for same in look_alikes(names)]):
+            message = f"{twins} are kept apart; if they are one, spell them alike"
+            yield Caveat("similar-labels", f"{table.source}: {message}")
     if unpaired.any():
         where = on_lines(table.source, lines[unpaired])
         yield Caveat("incomplete-pairs", f"{where}: left out, as a variant has no value")

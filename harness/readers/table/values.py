@@ -3,19 +3,17 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from harness import direction
 from harness.errors import UsageError
 from harness.model import Metric
 from harness.names import distinct
+from harness.readers.arrays import Mask, group_rows
 from harness.readers.table import cells, headings
-from harness.readers.table.columns import InputTable, group_rows
+from harness.readers.table.columns import InputTable
 from harness.readers.table.roles import MEANS, Roles
 from harness.stats.estimate import Floats
 from harness.units import BYTES, SECONDS
-
-Mask = NDArray[np.bool_]
 
 _PASSED = {"", "ok", "pass", "passed", "success", "succeeded", "successful", "done", "completed"}
 _YES, _NO = {"true", "yes", "1"}, {"false", "no", "0"}

@@ -7,9 +7,10 @@ from harness.errors import UsageError, did_you_mean
 from harness.files import read_bytes
 from harness.model import Sample
 from harness.names import distinct
+from harness.readers.arrays import group_rows
 from harness.readers.json_document import Node, documents
 from harness.readers.source import Origin, Source
-from harness.readers.table.columns import InputTable, group_rows
+from harness.readers.table.columns import InputTable
 from harness.readers.table.parser import parse_table, read_table
 from harness.readers.text import to_text
 from harness.readers.tools import Reader
