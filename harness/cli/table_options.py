@@ -1,4 +1,4 @@
-"""The options that say how to read a table."""
+"""These command-line options say how to read a table."""
 
 import argparse
 from dataclasses import fields
@@ -35,7 +35,7 @@ def add_table_options(parser: argparse.ArgumentParser) -> None:
 
 
 def add_dialect_options(parser: argparse.ArgumentParser) -> None:
-    """For commands that give the columns roles of their own."""
+    """Add only the options on how the file is written, for a command with its own column roles."""
     _add_dialect(parser.add_argument_group("tables"))
 
 
@@ -45,7 +45,7 @@ def _add_dialect(group: argparse._ActionsContainer) -> None:
         "--delimiter",
         dest=_PREFIX + "delimiter",
         metavar="CHAR",
-        help="what parts the columns: a character, tab or space",
+        help="what separates the columns: a character, tab or space",
     )
     group.add_argument(
         "--header",
@@ -63,6 +63,6 @@ def _add_dialect(group: argparse._ActionsContainer) -> None:
 
 
 def table_options(args: argparse.Namespace) -> dict[str, Any]:
-    """The keywords of `TableOptions` that the user set."""
+    """Return the keywords of `TableOptions` that the user set."""
     chosen = given(args, *(_PREFIX + field.name for field in fields(TableOptions)))
     return {name.removeprefix(_PREFIX): value for name, value in chosen.items()}

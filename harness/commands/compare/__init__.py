@@ -1,1 +1,1 @@
-"""`harness compare`."""
+"""This package is the command `harness compare`."""

@@ -1,4 +1,4 @@
-"""`harness.compare`: a verdict from numbers, files, counts or a stored experiment."""
+"""`harness.compare` gives a verdict from numbers, files, counts or a stored experiment."""
 
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
@@ -180,7 +180,7 @@ def _with_stated(
 
 
 def _rerun(tool: str, samples: Sequence[Sample]) -> str:
-    """The command that measures the same things in shuffled pairs, as far as the files tell."""
+    """Return a command that measures the same things in shuffled pairs, if the files tell how."""
     revisions = ["harness", "run", "--git", "OLD", "--git", "NEW"]
     if command := next((reader.command for reader in readers() if reader.name == tool), ""):
         return shlex.join([*revisions, "--parse", command])

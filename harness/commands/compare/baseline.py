@@ -1,4 +1,4 @@
-"""Which variant is the baseline, where the user has not said."""
+"""This module picks the baseline by the variants' names, if the user has not chosen one."""
 
 import re
 from collections.abc import Sequence
@@ -21,7 +21,7 @@ _VERSION = re.compile(r"(?:release\W?|v)\d.*|\d+(?:\.\d+)+|release", re.IGNORECA
 
 
 def baseline_of(variants: Sequence[str], *, ordered: bool) -> tuple[str, list[Caveat]]:
-    """Among one file's variants. `ordered` ones, such as commands, stand as the user put them."""
+    """Pick among one file's variants. They are `ordered` if the user chose their order."""
     if named := _named_on_both_sides(variants):
         return named, []
     if ordered:
@@ -37,7 +37,7 @@ def baseline_of(variants: Sequence[str], *, ordered: bool) -> tuple[str, list[Ca
 
 
 def doubts_about_order(names: Sequence[str]) -> list[Caveat]:
-    """The first of several sources is the baseline, yet `*.txt` puts new before old."""
+    """Warn if a later source is named like the baseline, as when `*.txt` puts new before old."""
     named = _named_on_both_sides(names)
     if named in (None, names[0]):
         return []
@@ -55,7 +55,7 @@ def _named_on_both_sides(names: Sequence[str]) -> str | None:
 
 
 def _rank(name: str, among: Sequence[str]) -> int:
-    """A word that all the names have tells none of them apart."""
+    """Rank a name by its words, leaving out those that all the names share."""
     if re.search(r"\w(?:~\d*|\^+)$", name):  # An ancestor in git, such as HEAD~1.
         return _OLD
     branch = name.removeprefix("origin/")

@@ -1,4 +1,4 @@
-"""What files say about where they were measured, where that can explain a change."""
+"""This module points out files that were measured on different machines or builds."""
 
 from collections.abc import Mapping
 
@@ -7,7 +7,7 @@ from harness.names import some
 
 
 def differences(environments: Mapping[str, Mapping[str, str]]) -> list[Caveat]:
-    """`environments` is by the source's name. A fact that one leaves out is no difference."""
+    """Compare the facts that each source states. A fact that one leaves out is no difference."""
     by_fact: dict[str, dict[str, str]] = {}
     for name, facts in environments.items():
         for fact, value in facts.items():

@@ -1,4 +1,4 @@
-"""Samples from files, lined up by benchmark and metric, and compared."""
+"""This module lines up the files' samples by benchmark and metric, and compares them."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -54,7 +54,7 @@ def as_variants(sources: Sequence[Source], names: Sequence[str]) -> list[Sample]
 
 
 def _with_one_direction(samples: list[Sample], sources: Sequence[Source]) -> list[Sample]:
-    """What one file states or shows holds for all. Where they disagree, nothing is known."""
+    """Apply one file's direction for a metric to all the files, unless they disagree."""
     stated: dict[str, set[Direction]] = defaultdict(set)
     shown: dict[tuple[str, str], set[Direction]] = defaultdict(set)
     for source in sources:
@@ -110,7 +110,7 @@ def compare_samples(
 
 
 def stated(samples: Sequence[Sample], value: float, name: str) -> list[Sample]:
-    """A baseline that is `value` throughout, for each benchmark and metric."""
+    """Make a baseline that is `value` throughout, for each benchmark and metric."""
     longest = {(s.benchmark, s.metric.name): s for s in sorted(samples, key=lambda s: s.n)}
     return [
         Sample(s.benchmark, name, s.metric, np.full(max(len(s.values), 2), value), Dependence.EXACT)
@@ -167,7 +167,7 @@ def _failed(sample: Sample, baseline: str, candidate: str, decision: Decision) -
 
 
 def _in_order_of(first: Source, source: Source, name: str) -> Iterator[Sample]:
-    """The source's samples, with rows in the first source's order where a column pairs them."""
+    """Yield the source's samples, in the first source's row order if a column pairs them."""
     for sample in source.samples:
         wanted, keys = (each.pair_keys.get(sample.benchmark) for each in (first, source))
         if wanted is None or keys is None or np.array_equal(wanted, keys):

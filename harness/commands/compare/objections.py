@@ -1,4 +1,4 @@
-"""What speaks against a pass in given values, though their interval allows one."""
+"""These checks withhold a pass that the interval allows, but that the values speak against."""
 
 import math
 
@@ -19,7 +19,7 @@ _FAR = 6
 
 
 def unless_copied(found: Comparison, old: Sample, new: Sample, tool: str) -> Comparison:
-    """Noise never repeats itself, so values that vary and are identical are one measurement."""
+    """Withhold a pass if both sides hold the same varying values, since noise never repeats."""
     if old.summary or new.summary:
         is_copy = old.summary == new.summary and bool(old.summary and old.summary.sd)
     else:
@@ -39,7 +39,7 @@ def unless_copied(found: Comparison, old: Sample, new: Sample, tool: str) -> Com
 
 
 def _counts_workloads(sample: Sample) -> bool:
-    """Sizes and counts vary between workloads, and yet can come out the same every time."""
+    """Tell whether these are workloads' sizes or counts, which can be the same every time."""
     name, unit = sample.metric.name, sample.metric.unit
     is_count = not unit and name != "value" and not kinds(name) & {"time", "cpu", "rate"}
     return isinstance(sample, WorkloadSample) and (is_count or unit == BYTES)
@@ -48,7 +48,7 @@ def _counts_workloads(sample: Sample) -> bool:
 def unless_one_is_worse(
     found: Comparison, old: Sample, new: Sample, decision: Decision
 ) -> Comparison:
-    """A small workload can become far worse without moving the mean of them all."""
+    """Withhold a pass if one workload is far worse, which the mean of them all can hide."""
     if not (isinstance(old, WorkloadSample) and isinstance(new, WorkloadSample)):
         return found
     names, before, after = _shared_workloads(old, new)
