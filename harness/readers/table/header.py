@@ -93,7 +93,8 @@ def _has_known_name(row: Row) -> bool:
 
 def _is_units(row: Row) -> bool:
     """Tell whether the row holds only units, and dashes for columns that have none."""
-    return all(cell in ("", "-") or headings.is_unit(cell.strip("()[]")) for cell in row)
+    units = [cell.strip("()[]") for cell in row if cell not in ("", "-")]
+    return all(headings.is_unit(unit) and not cells.is_number(unit) for unit in units)
 
 
 def _with_unit(name: str, cell: str) -> str:

@@ -41,10 +41,10 @@ def read(table: InputTable, origin: Origin) -> Source:
     unpaired = np.zeros(len(table.lines), dtype=np.bool_)
     for group, lined_up in zip(groups, pairs, strict=True):
         for at, selection in enumerate(group):
-            rows = selection.rows[~np.isnan(selection.column.values[selection.rows])]
-            if paired:
-                unpaired[np.setdiff1d(rows, lined_up[at], assume_unique=True)] = True
-                rows = lined_up[at]
+            has_value = ~np.isnan(selection.column.values[selection.rows])
+            rows = lined_up[at] if paired else selection.rows[has_value]
+            if len(rows) < has_value.sum():
+                unpaired[np.setdiff1d(selection.rows[has_value], rows, assume_unique=True)] = True
             sample = _sample(table, roles, selection, rows)
             if roles.workloads and not roles.summary:
                 sample = WorkloadSample(**vars(sample), workloads=workloads[rows])
@@ -75,7 +75,9 @@ def _select(
     if roles.variant is not None:
         labels["variant"] = _labels(table, [roles.variant], named=False)
     groups: dict[tuple[str, Metric], list[_Selection]] = defaultdict(list)
-    for rows in group_rows(*labels.values()) if labels else [np.arange(len(table.lines))]:
+    for rows in (
+        group_rows(*labels.values()) if labels else [np.arange(len(table.lines), dtype=np.int32)]
+    ):
         names = {role: texts[rows[0]] for role, texts in labels.items()}
         benchmark = names.get("benchmark", "")
         for column in columns:

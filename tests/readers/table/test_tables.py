@@ -105,6 +105,10 @@ def test_look_alikes():
     assert [(s.variant, s.metric.name, s.n) for s in timed] == [("f", "real", 2), ("f", "user", 2)]
 
 
+def test_a_first_row_of_rates_is_no_row_of_units():
+    assert values("old,new\n5 MB/s,6 MB/s\n7MBps,8MBps\n") == {"old": [5e6, 7e6], "new": [6e6, 8e6]}
+
+
 def test_version_numbers_stay_as_typed():
     assert values("version,time\n3.10,5\n3.10,6\n3.9,7\n3.9,8\n") == {"3.10": [5, 6], "3.9": [7, 8]}
     assert values("benchmark,3.10,3.9\na,5,7\nb,6,8\n") == {"3.10": [5, 6], "3.9": [7, 8]}
