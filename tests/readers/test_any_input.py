@@ -12,6 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from harness import files
+from harness.commands.shared.columns import table_of
 from harness.errors import UsageError
 from harness.readers.detect import parse
 from harness.readers.options import AUTOMATIC, TableOptions
@@ -198,3 +199,7 @@ def test_a_few_symbols_do_not_confuse_the_encoding(pieces):
     text = "".join(pieces) + "\n1"
     for encoding in ("utf-8", "utf-8-sig", "utf-16", "cp1252"):
         assert files.decode(text.encode(encoding), "file") == text
+
+
+def test_half_a_surrogate_pair_in_a_cell_is_escaped():
+    assert table_of({"name": ["a\ud800"]}, "f", AUTOMATIC).texts(0) == ["a\\ud800"]

@@ -10,10 +10,7 @@ from harness.readers.table.columns import InputTable
 
 def table_of(named: Mapping[Any, Iterable[Any]], source: str, options: TableOptions) -> InputTable:
     """The cells become text, so that they are read by the same rules as those of a file."""
-    columns = {
-        str(name): ["" if cell is None else str(cell).strip() for cell in cells]
-        for name, cells in named.items()
-    }
+    columns = {str(name): [_text(cell) for cell in cells] for name, cells in named.items()}
     lengths = {name: len(cells) for name, cells in columns.items()}
     if len(set(lengths.values())) != 1 or not all(lengths.values()):
         raise UsageError(f"every column must have the same cases, but the lengths are {lengths}")
@@ -21,3 +18,8 @@ def table_of(named: Mapping[Any, Iterable[Any]], source: str, options: TableOpti
     return InputTable(
         source, tuple(columns), True, tuple(columns.values()), lines, (), ",", options
     )
+
+
+def _text(cell: Any) -> str:
+    """JSON can spell half a surrogate pair, which NumPy's strings cannot hold, so it is escaped."""
+    return "" if cell is None else str(cell).strip().encode(errors="backslashreplace").decode()
