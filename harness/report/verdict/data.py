@@ -55,19 +55,17 @@ def verdict_data(outcome: Outcome, context: Context) -> dict[str, Any]:
     }
 
 
+def verdict_fields(each: Comparison) -> dict[str, Any]:
+    """The fields that open a comparison in both the JSON and the CSV report."""
+    names = "baseline", "candidate", "decides", "verdict", "regression_ruled_out", "accepted"
+    subject = {"benchmark": each.benchmark, "metric": each.metric.name, "unit": each.metric.unit}
+    return subject | {name: getattr(each, name) for name in names}
+
+
 def _comparison(each: Comparison) -> dict[str, Any]:
     change = each.change and {**vars(each.change), "statistic": each.statistic}
-    return {
-        "benchmark": each.benchmark,
-        "metric": each.metric.name,
-        "unit": each.metric.unit,
+    return verdict_fields(each) | {
         "better": each.metric.better,
-        "baseline": each.baseline,
-        "candidate": each.candidate,
-        "decides": each.decides,
-        "verdict": each.verdict,
-        "regression_ruled_out": each.regression_ruled_out,
-        "accepted": each.accepted,
         "by_stalls": each.mean_took_over and each.verdict in (Verdict.BETTER, Verdict.WORSE),
         "few_runs": each.few_runs,
         "odd_runs": each.odd_runs,

@@ -8,6 +8,7 @@ from typing import Any
 from harness.report.formats import terminal
 from harness.report.formats.junit import Case
 from harness.report.verdict.context import Context
+from harness.report.verdict.data import verdict_fields
 from harness.report.verdict.page import page
 from harness.report.verdict.warnings import PROMINENT
 from harness.report.verdict.words import headline
@@ -43,16 +44,7 @@ def cases(outcome: Outcome, context: Context) -> Iterator[Case]:
 def record(each: Comparison) -> dict[str, Any]:
     """Returns the CSV row. Changes are fractions, and values are in base units."""
     change, evidence = each.change, each.evidence
-    fields = {
-        "benchmark": each.benchmark,
-        "metric": each.metric.name,
-        "unit": each.metric.unit,
-        "baseline": each.baseline,
-        "candidate": each.candidate,
-        "decides": each.decides,
-        "verdict": each.verdict,
-        "regression_ruled_out": each.regression_ruled_out,
-        "accepted": each.accepted,
+    fields = verdict_fields(each) | {
         "change": change and change.estimate,
         "change_low": change and change.low,
         "change_high": change and change.high,
