@@ -7,7 +7,7 @@ from pathlib import Path
 from harness.errors import UsageError
 from harness.files import read_bytes
 from harness.readers import json_lists
-from harness.readers.json_document import documents
+from harness.readers.json_document import Span, documents
 from harness.readers.options import AUTOMATIC, TableOptions
 from harness.readers.source import Origin, Source, with_better
 from harness.readers.table import samples
@@ -44,14 +44,20 @@ def parse(
     return _finish(found, source, options)
 
 
+def tool_of(text: str, name: str) -> str | None:
+    """Return the name of the benchmark tool that wrote this text, if one did."""
+    found = _read_tool(text, list(documents(text, name)), Origin(name, name))
+    return found.format if found else None
+
+
 def _finish(source: Source, name: str, options: TableOptions) -> Source:
     if not source.samples:
         raise UsageError(f"{name}: {source.format} output with no benchmark results in it")
     return replace(source, samples=tuple(with_better(source.samples, options.better)))
 
 
-def _read_unless_table(text: str, origin: Origin, options: TableOptions) -> Source | None:
-    found, spans = None, list(documents(text, origin.name))
+def _read_tool(text: str, spans: list[Span], origin: Origin) -> Source | None:
+    found = None
     keys = "|".join(key for reader in readers() for key in reader.json_keys)
     for span in spans:
         if span.error and re.search(rf'"(?:{keys})"\s*:', text[span.start : span.end]):
@@ -61,7 +67,12 @@ def _read_unless_table(text: str, origin: Origin, options: TableOptions) -> Sour
             place = where(origin.name, text, span.start)
             raise UsageError(f"{place}: a second set of results; put each in a file of its own")
         found = found or results
-    if found := found or next(filter(None, (r.read_text(text, origin) for r in readers())), None):
+    return found or next(filter(None, (r.read_text(text, origin) for r in readers())), None)
+
+
+def _read_unless_table(text: str, origin: Origin, options: TableOptions) -> Source | None:
+    spans = list(documents(text, origin.name))
+    if found := _read_tool(text, spans, origin):
         return found
     for reader in () if options.value else readers():
         if reader.summary and (match := re.search(f"(?m)^(?:{reader.summary})", text[:_TOP])):

@@ -8,6 +8,9 @@ import pytest
 
 import harness
 from harness.model import Design, Experiment, Run
+from harness.readers import detect
+from harness.readers.source import Source
+from harness.readers.tools import Reader
 from harness.store import Store
 
 COUNT, STEP = 40, 35
@@ -78,6 +81,8 @@ def test_every_form_of_table_gives_the_same_step(cli, form):
         (ALONE["iso"] + "2024-03-01,slow\n", "'slow' is not a number"),
         (lines("date,commit", "{d},{c}"), "no column of measurements"),
         ('{"results": [{"command": "a", "times": [1, 2]}]}', "one night's hyperfine results"),
+        ("BenchmarkA 10 5 ns/op\n", "one night's go results"),
+        ('{"Action": "output", "Package": "p", "Output": "BenchmarkA 10 5 ns/op"}', "night's go"),
     ],
 )
 def test_a_bad_table_is_refused_with_the_cause(cli, text, message):
@@ -85,6 +90,16 @@ def test_a_bad_table_is_refused_with_the_cause(cli, text, message):
     outcome = cli("history", "data")
     assert outcome.code == 2
     assert message in outcome.text
+
+
+@pytest.mark.parametrize("text", ["tick 1\ntick 2\n", '{"tick": 1}\n{"tick": 2}\n'])
+def test_one_night_of_any_registered_tool_is_not_taken_for_a_table(cli, monkeypatch, text):
+    def read(text, origin):
+        return Source("tick", (origin.sample("", "time", "s", [1, 2]),))
+
+    monkeypatch.setattr(detect, "readers", lambda: [Reader("tick", read_text=read)])
+    Path("data").write_text(text)
+    assert "one night's tick results" in cli("history", "data").text
 
 
 def test_date_order_settles_ambiguous_dates(cli):

@@ -27,7 +27,6 @@ from harness.readers import detect
 from harness.readers.table.parser import parse_table
 from harness.readers.table.rows import MAX_CELLS, too_many_cells
 from harness.readers.text import source_name, to_text
-from harness.readers.tools import go_lines
 from harness.units import base_unit
 
 # Reports, specs and scripts often lie among the nights' files.
@@ -136,19 +135,19 @@ def _files_in(folder: Path, depth: int = 0) -> list[Path]:
 def _read_file(path: Path, how: ReadOptions) -> NightLog:
     name, data = source_name(path), read_bytes(path)
     text = to_text(data, name)
+    if tool := detect.tool_of(text, name):
+        raise UsageError(
+            f"{name} holds one night's {tool} results; "
+            "give a folder with a file for each night, or list the files"
+        )
     if rows := _json_rows(text):
         fields = dict.fromkeys(field for row in rows for field in row)
         if len(fields) * len(rows) > MAX_CELLS:
             raise too_many_cells(name)
         columns = {field: [row.get(field) for row in rows] for field in fields}
         return read_nights(table_of(columns, name, how.table), how)
-    if text.lstrip().startswith(("[", "{")) or go_lines.recognises(text):
+    if text.lstrip().startswith(("[", "{")):
         source = detect.parse(data, name, how.table, variant="")
-        if source.format != "table":
-            raise UsageError(
-                f"{name} holds one night's {source.format} results; "
-                "give a folder with a file for each night, or list the files"
-            )
         return NightLog(_nights_of(source.samples), source.caveats)
     return read_nights(parse_table(text, name, how.table), how)
 
@@ -167,5 +166,4 @@ def _json_rows(text: str) -> list[Mapping[str, object]]:
         isinstance(row, dict) and not any(isinstance(cell, dict | list) for cell in row.values())
         for row in rows
     )
-    is_go_output = is_flat and any("Action" in row for row in rows)
-    return list(rows) if is_flat and any(rows) and not is_go_output else []
+    return list(rows) if is_flat and any(rows) else []
