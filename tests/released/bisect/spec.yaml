@@ -1,0 +1,3 @@
+command: ./cost.sh $(cat base) {seed} 0
+metrics:
+  cost: {regex: 'cost (\S+)'}
