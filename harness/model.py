@@ -24,6 +24,7 @@ Status = Literal["ok", "failed", "timeout"]
 
 # A stall in one run of ten is among this many 96% of the time.
 RUNS_FOR_A_PASS = 30
+_IDLE = 0.02  # Of a run's time. Starting and ending a short process take about half of that.
 _STATISTIC_OF = {"t": "mean", "bootstrap": "mean", "log": "geometric", "order": "median"}
 
 
@@ -168,6 +169,20 @@ class Run:
     message: str = ""  # Why it failed, or what else is worth knowing.
     units: Mapping[str, str] = field(default_factory=dict)  # Of the metrics that it printed.
     readings: tuple[Reading, ...] = ()
+    one_thread: bool = False  # It did all the work, so `waited` is exact.
+    # The cores that its work would keep busy on a quiet machine, or 0 where `waited` is not known.
+    width: float = 0.0
+    ignores_seed: bool = False  # Said of a variant's first run alone.
+
+    @property
+    def own_time(self) -> float:
+        """The wall time, less what it is known to have waited for other programs."""
+        return self.metrics["wall"] - (self.metrics["waited"] if self.width else 0.0)
+
+    @property
+    def computes(self) -> bool:
+        """Was it one thread that hardly slept or waited for I/O?"""
+        return self.one_thread and self.metrics["cpu"] > (1 - _IDLE) * self.own_time
 
     @property
     def lead_in(self) -> bool:
@@ -197,6 +212,7 @@ class Design:
     decision: Decision = field(default_factory=Decision)
     benchmark_margins: Mapping[str, float] = field(default_factory=dict)
     paired: bool = True
+    together: bool = False  # A replication's runs share one core at the same time.
     replications: int | None = None  # None stops when the answer is known.
     min_replications: int = 0
     max_replications: int | None = None
@@ -205,7 +221,7 @@ class Design:
     warmup: int = 1
     builds: int = 1
     runs_for_a_pass: int = RUNS_FOR_A_PASS  # Where the budget has room for them.
-    seeded: bool = True  # The baseline's work may depend on the seed.
+    seeded: bool = True  # False where the work is known beforehand not to depend on the seed.
     prebuilt: bool = False  # A build or a setup comes first, and might do the measuring.
     ranked: bool = False  # Look for the best variant, and drop clear losers.
     absent: tuple[tuple[str, str], ...] = ()  # Benchmarks that a variant does not have.

@@ -84,7 +84,7 @@ SETTINGS = {
         many=True,
     ),
     "baseline": Setting(str, "the variant to compare with", "NAME"),
-    "design": choice(("paired", "unpaired")),
+    "design": choice(("paired", "unpaired", "together")),
     "rank": Setting(units.parse_switch),
     "replications": Setting(
         _replications, "exactly this many, or auto (auto)", "N", ("-r", "--runs")
@@ -140,7 +140,8 @@ def applied(design: Design, settings: dict[str, Any]) -> Design:
     if decision.keys() & {"method", "statistic"}:  # A new one also replaces the other.
         decision = {"method": "auto", "statistic": None} | decision
     if "design" in changes:
-        changes["paired"] = changes.pop("design") == "paired"
+        kind = changes.pop("design")
+        changes |= {"paired": kind != "unpaired", "together": kind == "together"}
     if "rank" in changes:
         changes["ranked"] = changes.pop("rank")
     if "baseline" in changes:

@@ -34,13 +34,14 @@ class Tracks:
 
     def __init__(self, design: Design) -> None:
         self._design = design
+        self._declares_waited = any(metric.name == "waited" for metric in design.metrics)
         self.led_in: set[str] = set()  # The benchmarks whose runs have lead-ins.
         self._by_name: dict[tuple[str, str, str], dict[str, Track]] = {}
         self.by_benchmark: dict[str, dict[Subject, dict[str, Track]]] = {
             benchmark: {} for benchmark in design.benchmarks
         }
 
-    def add(self, run: Run) -> None:
+    def add(self, run: Run, *, less_waiting: bool = False) -> None:
         if run.lead_in and run.benchmark not in self.led_in:
             # What came before measured each variant in the other's wake, and no longer counts.
             self.led_in.add(run.benchmark)
@@ -50,6 +51,10 @@ class Tracks:
         if run.warmup or run.status != "ok":
             return
         for inner, metric, value in figures(run):
+            if (inner, metric) == ("", "waited") and not self._declares_waited:
+                continue
+            if less_waiting and (inner, metric) == ("", "wall"):
+                value = run.own_time
             key = run.benchmark, inner, metric
             if key not in self._by_name:
                 subject = subject_of(self._design, run, inner, metric)

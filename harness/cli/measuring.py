@@ -25,6 +25,16 @@ def add_building(group: argparse._ActionsContainer) -> None:
     )
 
 
+def add_together(group: argparse._ActionsContainer) -> None:
+    group.add_argument(
+        "--together",
+        dest="design",
+        action="store_const",
+        const="together",
+        help="a pair shares one core at once, and CPU time decides; for changes under 1%%",
+    )
+
+
 def add_cluster(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("many machines")
     group.add_argument(

@@ -1,10 +1,12 @@
 """Progress on standard error: one changing line in a terminal, a line now and then in a log."""
 
+import math
 import shutil
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 
 from harness.measure.recording import Watcher
 from harness.report.phrases import plural
@@ -16,6 +18,7 @@ from harness.units import format_duration
 
 _TERMINAL_PAUSE = 0.25  # Seconds. A line that changes faster cannot be read.
 _LOG_PAUSE = 15.0  # Shows that a CI job lives, and does not flood its log.
+_ROOM = 1.1  # "At most" must hold also if the steps get slower than they were at first.
 _OUR_SHARE = 0.02  # Of the time, at most, goes on working out what to show.
 
 
@@ -27,18 +30,30 @@ class _Display:
         self._pause = _TERMINAL_PAUSE if self._terminal else _LOG_PAUSE
         self._due = time.monotonic() + self._pause
         self._plan_due = plan
+        self._spent_before = math.inf  # By the sessions before this one.
+        self._measuring_since = time.monotonic()
 
     def announce(self, activity: str) -> None:
         self._write(activity)
+        self._measuring_since = time.monotonic()
 
     def update(self, state: ExperimentState) -> None:
+        self._spent_before = min(self._spent_before, state.budget.spent - state.latest_seconds)
         if self._plan_due and all(map(state.budget.priced, state.benchmarks)):
             self._plan_due = False
-            self._write(_plan(progress_of(state, with_interval=False)), keep=True)
+            self._write(_plan(self._progress(state, with_interval=False)), keep=True)
         if (started := time.monotonic()) >= self._due:
-            self._write(_status(progress_of(state)))
+            self._write(_status(self._progress(state, with_interval=True)))
             now = time.monotonic()
             self._due = now + max(self._pause, (now - started) / _OUR_SHARE)
+
+    def _progress(self, state: ExperimentState, *, with_interval: bool) -> Progress:
+        """The budget counts only the runs. Steps and our own work take the user's time too."""
+        progress = progress_of(state, with_interval=with_interval)
+        spent = state.budget.spent - self._spent_before
+        stretch = max((time.monotonic() - self._measuring_since) / (spent or 1), 1.0)
+        stretch *= 1.0 if progress.total else _ROOM
+        return replace(progress, seconds_left=progress.seconds_left * stretch)
 
     def clear(self) -> None:
         if self._terminal:

@@ -13,8 +13,8 @@ _ACCEPTS = 0x10000  # The flag of a listening socket in /proc/net/unix.
 
 
 def read(path: str) -> str:
-    with suppress(OSError), open(path, errors="replace") as file:  # noqa: PTH123 (it is hot)
-        return file.read()
+    with suppress(OSError), open(path, "rb", buffering=0) as file:  # noqa: PTH123 (it is hot)
+        return file.readall().decode(errors="replace")
     return ""
 
 
@@ -26,6 +26,19 @@ def descendants(ancestor: int) -> list[int]:
             for thread in os.listdir(f"/proc/{process}/task"):  # noqa: PTH208
                 found += map(int, read(f"/proc/{process}/task/{thread}/children").split())
     return found[1:]
+
+
+def threads(processes: Iterable[int]) -> tuple[int, dict[int, float]]:
+    """Returns how many of their threads could run now, and each thread's CPU time."""
+    folders: dict[int, str] = {}
+    for process in processes:
+        with suppress(OSError):
+            names = os.listdir(f"/proc/{process}/task")  # noqa: PTH208
+            folders |= {int(name): f"/proc/{process}/task/{name}" for name in names}
+    # The states come first and in one go, lest the work pass from one thread to another unseen.
+    states = [read(f"{each}/stat").rpartition(") ")[2][:1] for each in folders.values()]
+    counts = ((thread, read(f"{each}/schedstat").split()) for thread, each in folders.items())
+    return states.count("R"), {thread: int(found[0]) / 1e9 for thread, found in counts if found}
 
 
 def is_alive(process: int) -> bool:

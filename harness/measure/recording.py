@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from harness.measure.host import HostWatch
 from harness.measure.loop import Executor, measure
@@ -10,6 +10,13 @@ from harness.measure.schedule import Replication, Schedule
 from harness.model import Caveat, Run
 from harness.stopping.experiment import ExperimentState
 from harness.store import Store
+
+
+class Survey(NamedTuple):
+    """What the first, uncounted runs have shown."""
+
+    absent: tuple[tuple[str, str], ...]
+    apart_because: str = ""  # Why runs that were to be together cannot be.
 
 
 class Machines(Executor, Protocol):
@@ -25,7 +32,7 @@ class Machines(Executor, Protocol):
     def facts(self) -> Mapping[str, object]:
         """What is known about the other hosts that measure."""
 
-    def absent(self) -> tuple[tuple[str, str], ...]: ...
+    def survey(self) -> Survey: ...
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Runs the commands of a workload on this machine."""
 
 import os
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, suppress
 from dataclasses import replace
@@ -9,11 +10,14 @@ from typing import Any
 
 from harness.errors import UsageError
 from harness.masking import Secrets
+from harness.measure import together
 from harness.measure.builds.git import for_checkouts
 from harness.measure.checks.absent import absent_benchmarks
+from harness.measure.checks.seeds import ignores_seed
 from harness.measure.invocation import Invocation
 from harness.measure.launcher.client import Launch, tail
 from harness.measure.output import hidden_failures, parsed, printed, same_output
+from harness.measure.recording import Survey
 from harness.measure.schedule import Replication, Slot
 from harness.measure.steps import Place
 from harness.measure.timer import TimedRun, Timer
@@ -54,21 +58,54 @@ class Runner:
         self._timer = Timer(self._space, stack)
         self._untried = set(self._space.invocations)
         self._suspicions: set[str] = set()
+        self._written: dict[Path, set[str]] = defaultdict(set)  # By whom, in their first runs.
+        self._seedless: set[tuple[str, str, int]] = set()
+        self._together = workload.design.together
 
     @property
     def caveats(self) -> list[Caveat]:
         return [replace(c, message=self._secrets.scrub(c.message)) for c in self._space.caveats]
 
-    def absent(self) -> tuple[tuple[str, str], ...]:
-        return absent_benchmarks(self._space, self._run)
+    def survey(self) -> Survey:
+        """Finds out, before any run counts, what the design has to allow for."""
+        design = replace(self._workload.design, absent=absent_benchmarks(self._space, self._run))
+        why = self._together and together.obstacle_in_spec(self._workload)
+        for benchmark in design.benchmarks if self._together else ():
+            if not why and len(variants := design.variants_of(benchmark)) > 1:
+                self._space.steps.announce("checking that the variants can share a core")
+                why = together.obstacle_in_runs(benchmark, variants, self._alone, self._checking)
+        self._together = self._together and not why
+        return Survey(design.absent, why or "")
+
+    def _alone(self, replication: Replication) -> list[Run]:
+        return list(map(self._run, replication))
+
+    def _checking(self, replication: Replication) -> list[Run]:
+        """Runs them together, unless they would write to one file."""
+        shared = [path for path, writers in self._written.items() if len(writers) > 1]
+        if not shared:
+            return self._side_by_side(replication)
+        message = f"both write {shared[0].name}"
+        return [slot.to_run(status="failed", message=message) for slot in replication]
+
+    def _side_by_side(self, replication: Replication) -> list[Run]:
+        launches = [self._invocation(slot).launch_for(slot) for slot in replication]
+        timings = self._timer.run_together(launches)
+        return [
+            self._finished(slot, timing, self._outcome(timing, launch, None))
+            for slot, launch, timing in zip(replication, launches, timings, strict=True)
+        ]
 
     def submit(self, replication: Replication) -> Iterator[Run]:
+        self._timer.begin_replication()
+        tried = not any((s.benchmark, s.variant, s.build) in self._untried for s in replication)
+        made = self._side_by_side(replication) if self._together and tried else None
         check, baseline = self._workload.spec.check, self._workload.design.variants[0]
         reference = next((slot for slot in replication[::-1] if slot.variant == baseline), None)
         if not check or not reference:
-            yield from map(self._run, replication)
+            yield from made or map(self._run, replication)
             return
-        runs = [self._run(slot) for slot in replication]
+        runs = made or self._alone(replication)
         reference_run = runs[replication.index(reference)]
         expected = self._invocation(reference).launch.stdout
         for slot, run in zip(replication, runs, strict=True):
@@ -110,10 +147,22 @@ class Runner:
             outcome |= {"status": "failed", "message": failure}
         if timing.waited_for_a_server or (first and self._is_suspect(invocation, timing, outcome)):
             return self._run(slot)
-        self._untried.discard(key)
-        if not self._untried:
-            self._space.files.close()
+        if first:
+            self._untried.discard(key)
+            if self._space.files.complete and ignores_seed(invocation, timing.accesses.opened):
+                self._seedless.add(key)
+            for path in timing.accesses.written:
+                self._written[path].add(slot.variant)
+            if not self._untried:
+                self._space.files.close()
+        return self._finished(slot, timing, outcome)
+
+    def _finished(self, slot: Slot, timing: TimedRun, outcome: dict[str, Any]) -> Run:
         outcome["message"] = self._secrets.scrub(outcome["message"])
+        if "status" not in outcome and "waited" not in self._metrics:
+            outcome |= {"one_thread": timing.one_thread, "width": timing.width}
+        if slot.replication <= 0:
+            outcome["ignores_seed"] = (slot.benchmark, slot.variant, slot.build) in self._seedless
         return slot.to_run(exit_code=timing.exit.exit_code, elapsed=timing.elapsed, **outcome)
 
     def _is_suspect(

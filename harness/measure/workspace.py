@@ -13,7 +13,7 @@ from harness.errors import UsageError
 from harness.measure.builds.builder import Build, Builder
 from harness.measure.builds.cache import folder_name
 from harness.measure.builds.python_paths import import_variables
-from harness.measure.checks.file_watch import Accesses, FileWatch, tree
+from harness.measure.checks.file_watch import Accesses, FileWatch, nearest_folders, tree
 from harness.measure.checks.overwrites import Overwrites, shared_folders
 from harness.measure.checks.programs import ProgramDigests, is_code, words_of
 from harness.measure.checks.provenance import Revisions
@@ -96,6 +96,9 @@ class Workspace:
         if self.revisions:
             for invocation in self.invocations.values():
                 self.revisions.add(invocation)
+        else:  # For the code that may read the seed, and for files that two runs would write.
+            for folder in {Path(each.launch.cwd) for each in self.invocations.values()}:
+                self.files.add(nearest_folders(folder))
 
     def _building(self, job: Job, built: Build, steps: Callable[[], str]) -> Build:
         if self.revisions and built.root:

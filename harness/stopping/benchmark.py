@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 import numpy as np
@@ -13,7 +13,9 @@ from harness.stopping.budget import Budget
 from harness.stopping.carry_over import CONFIRMED, SUSPECTED, RunOrder
 from harness.stopping.looks import Spending, next_look
 from harness.stopping.ranking import SEARCH_SHARE, Search
-from harness.stopping.sequential import Need, SequentialComparison, decision_for
+from harness.stopping.sequential import Need, Pace, SequentialComparison, decision_for
+from harness.stopping.unpaired_runs import FEWEST_PAIRS
+from harness.stopping.waiting import Waiting
 from harness.tracks import Subject, Track, values_of
 
 _LONE_REPLICATIONS = 30  # With nothing to compare, as many as a pass would take.
@@ -28,9 +30,11 @@ class BenchmarkState:
         benchmark: str,
         tracks: dict[Subject, dict[str, Track]],
         budget: Budget,
+        gate_has_failed: Callable[[], bool],
     ) -> None:
         self.design, self.name, self.tracks = design, benchmark, tracks
-        self._budget = budget
+        self._budget, self._gate_has_failed = budget, gate_has_failed
+        self.waiting = Waiting()
         self.variants = design.variants_of(benchmark)
         self.baseline = design.variants[0]
         self.comparable = self.baseline in self.variants and len(self.variants) > 1
@@ -103,9 +107,12 @@ class BenchmarkState:
             self._carry_over = len(self._order.steps), min(found, default=1.0) * max(len(found), 1)
         return self._carry_over[1]
 
-    def wall_times(self, variant: str) -> list[float]:
+    def wall_tracks(self) -> dict[str, Track]:
         tracks = (t for s, t in self.tracks.items() if not s.inner and s.metric.name == "wall")
-        return values_of(next(tracks, {}).get(variant, {}))
+        return next(tracks, {})
+
+    def wall_times(self, variant: str) -> list[float]:
+        return values_of(self.wall_tracks().get(variant, {}))
 
     def subjects(self, candidate: str) -> Iterator[Subject]:
         """Returns the figures that both the baseline and this candidate have."""
@@ -120,7 +127,7 @@ class BenchmarkState:
         if key not in self._sequentials:
             spending = Spending(self.design, bool(self.fixed_count), len(self._targets))
             self._sequentials[key] = SequentialComparison(
-                subject, self.tracks[subject], (old, new), spending, start
+                subject, self.tracks[subject], (old, new), spending, self._pace(old, new), start
             )
         return self._sequentials[key]
 
@@ -145,7 +152,7 @@ class BenchmarkState:
         if len(alive) < (2 if self.comparable else 1):
             return (), 0
         if count := self.fixed_count:
-            return alive, count
+            return ((), 0) if self._ends_early(family) else (alive, count)
         if not self._budget.priced(self.name):
             return alive, 1
         if self._targets and (self._behind(self._targets[-1]) or not self.design.extra_budget):
@@ -154,7 +161,7 @@ class BenchmarkState:
         least = min(self.design.min_replications + self._discarded, self._budget.cap)
         if self._behind(least):
             return alive, least
-        if self.out_of_budget():
+        if self.out_of_budget() or self.is_moot():
             return (), 0
         running = self.unsettled(family) if self.comparable else self._imprecise()
         if self.design.paired and self.comparable:
@@ -165,6 +172,22 @@ class BenchmarkState:
     def out_of_budget(self) -> bool:
         done = self.done if self.design.paired else self.done - self._mid_stage()
         return self._budget.used(self.name, done) >= 1
+
+    def is_moot(self) -> bool:
+        """Once the gate has failed, it runs only so far that a plain change of its own shows."""
+        enough = FEWEST_PAIRS if self._budget.is_dear(self.name) else self.design.runs_for_a_pass
+        is_due = self.done >= enough and self.design.paired and not self.design.decision.precision
+        return is_due and not self._targets and self._gate_has_failed()
+
+    def has_regressed(self, family: int) -> bool:
+        sequentials = (
+            self.sequential(subject, self.baseline, candidate)
+            for candidate in self.alive[1:]
+            for subject in self.subjects(candidate)
+            if subject.decides and self._budget.priced(self.name)
+        )
+        regressed = any(each.has_regressed(family, cheap=self._cheap) for each in sequentials)
+        return regressed and self.carry_over() >= SUSPECTED
 
     def need(self, candidate: str, family: int) -> Need:
         needs = (
@@ -184,6 +207,24 @@ class BenchmarkState:
     @property
     def _cheap(self) -> bool:
         return self._budget.cheap(self.name)
+
+    def _pace(self, *variants: str) -> Pace:
+        firsts = [self.first_runs.get(name) for name in variants]
+        seeded = self.design.seeded and not all(run and run.ignores_seed for run in firsts)
+        return Pace(seeded, dear=self._budget.is_dear(self.name))
+
+    def _ends_early(self, family: int) -> bool:
+        """Has a count that the budget fixed become needless, since every change is clear?"""
+        design = self.design
+        if design.replications or self._targets or self.done < design.min_replications:
+            return False
+        found = [
+            self.sequential(subject, self.baseline, candidate).is_clear(family)
+            for candidate in self.alive[1:]
+            for subject in self.subjects(candidate)
+            if subject.decides
+        ]
+        return bool(found) and all(found)
 
     def _margin(self, subject: Subject) -> float:
         return decision_for(self.design, subject, fixed_count=False).margin

@@ -13,6 +13,11 @@ _FEWEST_FOR_ONE_INTERVAL = 2
 _FEWEST_FOR_STOPPING_EARLY = 15  # With fewer, one look at a fixed count is the sharper.
 _CHEAP_SECONDS = DEFAULT_SECONDS / 2  # Until then, runs are also spent on the size of a change.
 
+_NO_WAIT = 2.5  # Seconds, which is 30 pairs of a program that takes 40 ms.
+_SLACK = (
+    2  # A machine that gets busy after the first pair still has time for all that a pass takes.
+)
+
 
 class Budget:
     """Follows the time that runs take. It uses stored runs alone, so a replay decides the same."""
@@ -61,30 +66,36 @@ class Budget:
         if design.budget:
             time = self.spent / (design.budget + design.extra_budget)
         else:
-            seconds = STRETCHED_SECONDS if done < design.runs_for_a_pass else DEFAULT_SECONDS
+            is_short = done < design.runs_for_a_pass
+            seconds = self._stretched(benchmark) if is_short else DEFAULT_SECONDS
             time = self._spent_on[benchmark] / (seconds + design.extra_budget)
         return max(time if done >= _FEWEST_FOR_ONE_INTERVAL else 0.0, done / self.cap)
 
     def cheap(self, benchmark: str) -> bool:
         return self._spent_on[benchmark] < _CHEAP_SECONDS
 
+    def is_dear(self, benchmark: str) -> bool:
+        """Would the runs that a pass takes keep the user waiting?"""
+        return self._design.runs_for_a_pass * self._cost(benchmark) > _NO_WAIT
+
     def seconds_left(self, benchmarks: list[str]) -> float:
         """Returns the most time that these benchmarks can still take."""
         design = self._design
+        overrun = max(map(self._cost, benchmarks), default=0.0)  # The last replication's.
         if design.budget:
-            return max(design.budget + design.extra_budget - self.spent, 0.0)
+            return max(design.budget + design.extra_budget - self.spent, 0.0) + overrun
         return sum(
-            max(
-                max(DEFAULT_SECONDS, design.runs_for_a_pass * self._cost(name))
-                + design.extra_budget
-                - self._spent_on[name],
-                0.0,
-            )
+            max(self._stretched(name) + design.extra_budget - self._spent_on[name], 0.0)
+            + self._cost(name)
             for name in benchmarks
         )
 
     def seconds_per_replication(self, benchmark: str, done: int) -> float:
         return (self._spent_on[benchmark] - self._warming[benchmark]) / max(done, 1)
+
+    def _stretched(self, benchmark: str) -> float:
+        needed = _SLACK * self._design.runs_for_a_pass * self._cost(benchmark)
+        return min(max(needed + self._warming[benchmark], DEFAULT_SECONDS), STRETCHED_SECONDS)
 
     def _cost(self, benchmark: str) -> float:
         return sum(self._first[benchmark].values())

@@ -1,6 +1,5 @@
 """An experiment's outcome, from the state of its benchmarks."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -11,9 +10,9 @@ from harness.names import some
 from harness.stopping.benchmark import BenchmarkState
 from harness.stopping.doubts import CARRY_OVER, doubted
 from harness.stopping.experiment import ExperimentState
+from harness.stopping.limits import limits_reached, waiting_left_out
 from harness.stopping.sequential import SequentialComparison
 from harness.tracks import values_of
-from harness.units import format_duration, format_setting
 from harness.verdict.comparison import Comparison
 from harness.verdict.outcome import Outcome, Ranking, Unmatched
 
@@ -37,12 +36,13 @@ def conclude(state: ExperimentState) -> Outcome:
         if name not in state.benchmarks
     ]
     comparisons.sort(key=lambda comparison: not comparison.decides)
-    caveats = list(dict.fromkeys(_limits_reached(state, comparisons)))
+    caveats = list(dict.fromkeys(limits_reached(state, comparisons)))
     remarks = (each for benchmark in state.benchmarks.values() for each in benchmark.remarks)
     if led_in := [name for name, each in state.benchmarks.items() if each.led_in]:
         where = f" in {some(led_in)}" if any(led_in) else ""
         remedy = "So each counted run followed an uncounted one of its own variant."
         caveats.append(Caveat("carry-over", f"{CARRY_OVER}{where}. {remedy}"))
+    caveats += waiting_left_out(state)
     caveats += [Caveat("leftovers", remark) for remark in dict.fromkeys(remarks)]
     return Outcome(state.design.decision, comparisons, unmatched, lone, rankings, caveats)
 
@@ -168,35 +168,3 @@ def _ranking(benchmark: BenchmarkState, comparisons: list[Comparison]) -> Rankin
     confirmation = fresh.comparison(1) if fresh and fresh.n else None
     ranks = search.rank(benchmark.baseline, changes)
     return Ranking(subject.name, subject.metric, ranks, confirmation)
-
-
-def _limits_reached(state: ExperimentState, comparisons: list[Comparison]) -> Iterator[Caveat]:
-    design, budget = state.design, state.budget
-    verdicts = defaultdict(set)
-    for each in comparisons:
-        if each.decides:
-            verdicts[each.group].add(each.verdict)
-    for benchmark in state.benchmarks.values():
-        if design.replications or not benchmark.comparable or len(benchmark.alive) < 2:
-            continue
-        if (
-            benchmark.fixed_count
-            or not benchmark.out_of_budget()
-            or not benchmark.unsettled(state.family)
-        ):
-            continue
-        found = verdicts[benchmark.name]
-        goal = "the answer was known"
-        if precision := design.decision.precision:
-            goal += f" to ±{format_setting(precision)}"
-        elif found == {Verdict.EQUIVALENT}:
-            continue
-        elif Verdict.INCONCLUSIVE not in found:
-            goal = "the size of the change was known well"
-        if benchmark.done >= budget.cap:
-            limit = f"The limit of {budget.cap:,} replications"
-        elif design.budget:
-            limit = f"The budget of {format_duration(design.budget + design.extra_budget)}"
-        else:
-            limit = "The default budget"
-        yield Caveat("budget", f"{limit} ended the measuring before {goal}.")

@@ -48,7 +48,8 @@ def _first_runs(comparison: Comparison, benchmark: BenchmarkState) -> Comparison
     data, names = comparison.observations, (comparison.baseline, comparison.candidate)
     if not data or comparison.verdict == "worse" or comparison.metric.name not in ("wall", "cpu"):
         return comparison
-    old, new = (benchmark.first_runs[name].metrics.get("wall", 0.0) for name in names)
+    firsts = [benchmark.first_runs[name] for name in names]
+    old, new = (run.own_time if "wall" in run.metrics else 0.0 for run in firsts)
     later = [median(benchmark.wall_times(name) or [math.inf]) for name in names]
     if not min(old, new, *later):
         return comparison

@@ -4,12 +4,13 @@ import math
 from dataclasses import replace
 from enum import IntEnum
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from harness.errors import UsageError
 from harness.model import Caveat, Decision, Design, Verdict, loss_sign
-from harness.stopping import hosts
+from harness.stopping import clear_change, hosts
 from harness.stopping.looks import Spending, is_sequential_look, next_look
 from harness.stopping.unpaired_runs import FEWEST_PAIRS, UnpairedRuns
 from harness.tracks import Subject, Track
@@ -23,6 +24,7 @@ from harness.verdict.typical import TypicalRun, mean_disagrees, mean_interval
 _DISAGREEMENT = "the typical run does not speak for the total"
 _MEAN = fixed.Choice("mean", mean_interval, _DISAGREEMENT)
 _MEAN_OF_FEW = fixed.Choice("mean", intervals.mean_by_t, _DISAGREEMENT)
+_CLEAR = fixed.Choice("geometric", intervals.geometric_by_t, "the change is far beyond the noise")
 # The mean's interval is wide for a lone stall, and then narrows far sooner than by a square root.
 _MOST_TIMES_AS_MANY = 5
 _SIZE = 0.5  # A change is worth reading once its half-width is this part of it.
@@ -37,6 +39,13 @@ class Need(IntEnum):
     NOTHING = 0
     CANDIDATE = 1  # Only its stalls are in question.
     PAIRS = 2
+
+
+class Pace(NamedTuple):
+    """What is known of the two variants' runs, which tells how few of them can do."""
+
+    seeded: bool  # Their work may depend on the seed, so a few inputs do not speak for all.
+    dear: bool
 
 
 def decision_for(design: Design, subject: Subject, *, fixed_count: bool) -> Decision:
@@ -70,6 +79,7 @@ class SequentialComparison:
         tracks: dict[str, Track],
         variants: tuple[str, str],
         spending: Spending,
+        pace: Pace,
         start: int = 0,
     ) -> None:
         self.subject, self._variants, self._spending = subject, variants, spending
@@ -80,12 +90,27 @@ class SequentialComparison:
         accepted = design.decision.accepted_loss(*names)
         # A slowdown of any size needs no more runs than it takes to report it.
         self._accepted = None if accepted == math.inf else accepted
+        self._is_accepted = accepted is not None
         self._start = self._next = start
         self._pairs: list[int] = []
         self._typical: TypicalRun | None = None
         if self._decision.statistic == "typical":
             self._typical = TypicalRun(self._decision, subject.metric.better)
             self._decision = replace(self._decision, statistic="mean")  # Should a zero come.
+        self._seeded = pace.seeded
+        by_default = (
+            design.decision.statistic_or("typical") == "typical" and not design.replications
+        )
+        self._may_end_early = (
+            pace.dear
+            and not pace.seeded
+            and by_default
+            and subject.decides
+            and design.paired
+            and design.builds == 1
+            and not design.ranked
+            and self._accepted is None
+        )
         self._unpaired = UnpairedRuns(
             self._decision.margin, subject.metric.better, design.runs_for_a_pass
         )
@@ -129,6 +154,19 @@ class SequentialComparison:
         enough = self._at_look() and self._runs >= self._design.runs_for_a_pass
         return enough and self._passes(self._judge(self._levels(family), rough=True)[0])
 
+    def has_regressed(self, family: int, *, cheap: bool) -> bool:
+        if self._is_accepted or self.n < 2 or self.need(family, cheap=cheap):
+            return False
+        return self._judge(self._levels(family), rough=True)[0].verdict == Verdict.WORSE
+
+    def is_clear(self, family: int) -> bool:
+        if not self._may_end_early or self.n < clear_change.FEWEST:
+            return False
+        found, choice = self._judge(self._levels(family))
+        return (
+            choice is _CLEAR and self._outlasts_stalls(found) and self._suffices(found, cheap=True)
+        )
+
     def need(self, family: int, *, cheap: bool) -> Need:
         """While runs are `cheap`, it asks for more than the bare verdict."""
         state = self.n, self._runs, family, cheap
@@ -143,14 +181,12 @@ class SequentialComparison:
         missing = self._design.runs_for_a_pass - self._runs
         unfinished = unfinished or self._unpaired.stalled_at is not None
         if unfinished and missing > 0 and self._passes(found) and self.subject.decides:
-            wary = found.allowing_for_stalls(
-                1 - (1 - self._decision.confidence) ** (1 / max(self._runs, 1))
-            )
+            wary = self._allowing_for_stalls(found)
             found = found if wary.verdict == found.verdict and self._passes(wary) else wary
         else:
             missing = 0
         result = fixed.comparison_of(data, self._decision, choice, found, self._levels(family, 1))
-        if self._typical:
+        if self._typical and choice is not _CLEAR:
             result = self._as_sequential(result, self._typical, choice, data)
         if choice.reason == _DISAGREEMENT:
             odd = patterns.odd_runs(data, result.margin, standard_errors=0)
@@ -210,6 +246,7 @@ class SequentialComparison:
         share, n = 1.0, self.n
         if self.subject.decides and not self._typical:
             share = self._spending.share(n, later)
+        share *= 1 - clear_change.SHARE * self._may_end_early
         return levels_for(self._decision, family if self.subject.decides else 1, share)
 
     def _at_look(self) -> bool:
@@ -224,6 +261,12 @@ class SequentialComparison:
         self, levels: Levels, *, rough: bool = False, data: Observations | None = None
     ) -> tuple[Judgement, fixed.Choice]:
         """The verdict, and which interval gives it."""
+        if self._may_end_early and clear_change.FEWEST <= self.n <= clear_change.MOST:
+            alpha = (1 - levels.difference) * clear_change.SHARE / (1 - clear_change.SHARE)
+            data = data or self._observations()
+            if found := clear_change.clear_change(data, alpha, self._decision.margin):
+                change = replace(found.change, level=levels.difference)
+                return replace(found, change=change), _CLEAR
         decision, better = self._decision, self.subject.metric.better
         if typical := self._typical:
             choice = fixed.Choice(
@@ -255,15 +298,25 @@ class SequentialComparison:
             return Need.PAIRS
         found, _ = self._judge(levels, rough=True)
         need = Need.NOTHING
-        if (
-            found.verdict != Verdict.WORSE or self._passes(found)
-        ) and self._runs < design.runs_for_a_pass:
+        is_spared = self._may_end_early and self._outlasts_stalls(found)
+        is_pass = found.verdict != Verdict.WORSE or self._passes(found)
+        if is_pass and not is_spared and self._runs < design.runs_for_a_pass:
             alone = self._typical and n >= FEWEST_PAIRS and self._unpaired.stalled_at is None
-            if not alone or design.seeded or design.ranked or self._accepted:
+            if not alone or self._seeded or design.ranked or design.together or self._accepted:
                 return Need.PAIRS
             need = Need.CANDIDATE
         enough = self._answers(found) and self._suffices(self._judge(levels)[0], cheap=cheap)
         return need if enough else Need.PAIRS
+
+    def _allowing_for_stalls(self, found: Judgement) -> Judgement:
+        """Widens it by the share of doubled runs that could have gone unseen so far."""
+        unseen = 1 - (1 - self._decision.confidence) ** (1 / max(self._runs, 1))
+        return found.allowing_for_stalls(unseen)
+
+    def _outlasts_stalls(self, found: Judgement) -> bool:
+        """Is it a change that no stalls could undo, of those that the runs may have missed?"""
+        is_change = found.verdict in (Verdict.BETTER, Verdict.WORSE)
+        return is_change and self._allowing_for_stalls(found).verdict == found.verdict
 
     def _passes(self, found: Judgement) -> bool:
         return found.regression_ruled_out or found.within(self._accepted)

@@ -71,7 +71,9 @@ def test_a_budget_for_three_replications_finds_a_doubling():
 
 def test_a_suite_holds_its_level_and_spends_where_it_is_needed():
     noises = {f"b{i}": normal(0.03 if i == 0 else 0.008) for i in range(12)}
-    found = experiments(100, noises, {"new": 1.0, ("b7", "new"): 1.05})
+    found = experiments(
+        100, noises, {"new": 1.0, ("b7", "new"): 1.05}, decision={"fail_on": "never"}
+    )
     worse = [{c.benchmark for c in e.outcome.deciding if c.verdict == "worse"} for e in found]
     assert at_most(0.05, fmean("b7" not in each for each in worse), 100)
     assert at_most(0.05, fmean(len(each) > 1 for each in worse), 100)

@@ -36,6 +36,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     options.add_settings(group, "precision")
     measuring.add_planning(parser, group)
     options.add_pairing(group)
+    measuring.add_together(group)
     group.add_argument("--cpus", metavar="LIST", help="pin runs to these CPUs, such as 2-3")
     group.add_argument("--check", metavar="CHECK", help="same-output: all must print the same")
     group.add_argument(

@@ -10,17 +10,14 @@ from harness.errors import UsageError
 from harness.measure.interrupts import interruptible
 from harness.measure.recording import Machines, Watcher, measure_and_store
 from harness.measure.runner import Runner
-from harness.model import Experiment, Run
+from harness.model import Caveat, Experiment, Run
 from harness.names import some
 from harness.report.verdict.result import VerdictResult
 from harness.spec.workload import Workload
 from harness.stopping.experiment import ExperimentState
 
-_PASSING = (
-    "busy",
-    "throttled",
-    "reused",
-)  # These describe one session, and the next replaces them.
+# These describe one session, and the next replaces them.
+_PASSING = ("busy", "throttled", "reused")
 
 
 @dataclass(frozen=True)
@@ -56,6 +53,8 @@ class Session:
         workload, announce = replace(workload, design=experiment.design), self.watcher.announce
         if self.cluster is None:
             return Runner(workload, experiment.commits, stack, announce)
+        if experiment.design.together:
+            raise UsageError("--together is checked on one machine, so it cannot go with --cluster")
         try:
             from harness.measure.cluster.client import Cluster
         except ModuleNotFoundError as error:
@@ -68,7 +67,14 @@ class Session:
         """The experiment with what building has shown, which must not have changed meanwhile."""
         experiment = replace(experiment, host={**experiment.host, **machines.facts})
         if not begun:
-            design = replace(experiment.design, absent=machines.absent())
+            survey = machines.survey()
+            design = replace(experiment.design, absent=survey.absent)
+            if survey.apart_because:
+                design = replace(design, together=False)
+                message = f"The runs were made one at a time, since {survey.apart_because}."
+                experiment = replace(experiment, caveats=(Caveat("together", message),))
+            elif design.together and design.decide_on == ("wall",):
+                design = replace(design, decide_on=("cpu",))
             return replace(experiment, design=design, programs=machines.programs)
         changed = [v for v, now in machines.programs.items() if experiment.programs.get(v) != now]
         if changed and not self.force:

@@ -1,6 +1,7 @@
 """Which files are opened and written in some folders, by any process. It needs Linux's inotify."""
 
 import os
+import re
 import sys
 import threading
 from collections import deque
@@ -12,6 +13,7 @@ from pathlib import Path
 
 # For each tree, nearest first. Older kernels allow a user 8,192 in all, and editors take some.
 _MOST_FOLDERS = 2000
+_NEAREST = 200  # Folders, which reach build/ and target/release in a few milliseconds.
 _SECONDS_BETWEEN_READS = 0.05  # The queue holds 16,384 events.
 
 
@@ -101,3 +103,12 @@ def tree(root: Path, skipped: Callable[[Path], bool] = lambda folder: False) -> 
         with suppress(OSError), os.scandir(folder) as entries:
             inner = (Path(each) for each in entries if each.is_dir(follow_symlinks=False))
             queue.extend(filterfalse(skipped, inner) if folder.name != ".git" else ())
+
+
+def nearest_folders(project: Path) -> Iterator[Path]:
+    return islice(tree(project, is_installed), _NEAREST)
+
+
+def is_installed(folder: Path) -> bool:
+    """Does it hold what the project has installed, and not what it has written or built?"""
+    return bool(re.fullmatch(r"\..+|node_modules|v?env\d*|vendor|site-packages", folder.name))

@@ -9,11 +9,17 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from itertools import islice, product
+from itertools import product
 from pathlib import Path
 
 from harness.errors import UsageError
-from harness.measure.checks.file_watch import Accesses, FileWatch, tree
+from harness.measure.checks.file_watch import (
+    Accesses,
+    FileWatch,
+    is_installed,
+    nearest_folders,
+    tree,
+)
 from harness.measure.checks.programs import is_code, is_script, words_of
 from harness.measure.invocation import Invocation
 from harness.spec.conflicts import reads_no_file
@@ -25,7 +31,6 @@ _COMPILED = re.compile(r"__pycache__/([^/.]+)\.[^/]*pyc$")
 _INLINE = re.compile(
     r"(?:python[\d.]*|pypy3?|node|perl|ruby|lua|sh|sql\w*|Rscript|julia)\b.* -[ce] "
 )
-_UNTRACKED_FOLDERS = 200  # Nearest first, which reaches build/ and target/release.
 _WORKING_TREE = (
     "the {0} the working tree's {1}, and would for every revision. Write ./{2} for each"
     " one's own, with no `cd`, variable or `python -I` that leads away; or {{spec_dir}}/{2} if that"
@@ -64,7 +69,7 @@ class Revisions:
         within = (each.relative_to(root) for each in folders if each.is_relative_to(root))
         self._copies.setdefault(root, {})
         self._mirror(root, {self._working_tree / each: root / each for each in within})
-        self._watch.add(islice(tree(self._working_tree, _is_tools), _UNTRACKED_FOLDERS))
+        self._watch.add(nearest_folders(self._working_tree))
         return folders
 
     def refuse_build(self, job: Job, root: Path, seen: Accesses) -> None:
@@ -139,7 +144,7 @@ class Revisions:
         ):
             for path in sorted(each for each in opened if self._working_tree in each.parents):
                 name = os.path.relpath(path, self._working_tree)
-                is_tool = any(map(_is_tools, Path(name).parents)) or meant(path)
+                is_tool = any(map(is_installed, Path(name).parents)) or meant(path)
                 if not is_tool and is_code(path) and not is_script(path):  # Built there by hand.
                     return _WORKING_TREE.format("command ran", path, name)
         return _NOTHING.format(variant) if idle else ""
@@ -197,11 +202,6 @@ def _site_folders(program_folders: Iterable[Path]) -> set[Path]:
 
 def _source(path: Path) -> Path:
     return Path(_COMPILED.sub(r"\1.py", str(path)))
-
-
-def _is_tools(folder: Path) -> bool:
-    """Does it hold what the project has installed, and not what it has built?"""
-    return bool(re.fullmatch(r"\..+|node_modules|v?env\d*|vendor|site-packages", folder.name))
 
 
 def _is_program(path: Path) -> bool:

@@ -14,6 +14,7 @@ import harness
 from harness.errors import HarnessError, UsageError
 from harness.measure.builds import snapshots
 from harness.measure.cluster.worker import Readiness, Worker, WorkerTask, await_close, close_worker
+from harness.measure.recording import Survey
 from harness.measure.schedule import Replication
 from harness.model import Caveat, Run
 from harness.names import distinct
@@ -94,11 +95,11 @@ class Cluster:
     def capacity(self) -> int:
         return _AHEAD * len(self._workers)
 
-    def absent(self) -> tuple[tuple[str, str], ...]:
+    def survey(self) -> Survey:
         while True:
             with suppress(_LostError):
                 worker = self._workers[0]
-                return tuple(self._wait(worker, worker.actor.absent()))
+                return Survey(*self._wait(worker, worker.actor.survey()))
 
     def submit(self, replication: Replication) -> Iterator[Run]:
         return self._collect(replication, *self._start(replication))

@@ -19,6 +19,7 @@ import harness
 from harness.errors import HarnessError, UsageError
 from harness.measure.builds import snapshots
 from harness.measure.host import host_facts
+from harness.measure.recording import Survey
 from harness.measure.runner import Runner
 from harness.measure.schedule import Replication
 from harness.model import Caveat, Design, Run
@@ -100,9 +101,9 @@ class Worker:
             )
             return Readiness(host_facts(), runner.programs, runner.scripts, tuple(runner.caveats))
 
-    def absent(self) -> tuple[tuple[str, str], ...]:
+    def survey(self) -> Survey:
         with self._turn():
-            return self._runner.absent()
+            return self._runner.survey()
 
     def measure(self, replication: Replication) -> list[Run]:
         if self._assignment.token not in _OPEN:

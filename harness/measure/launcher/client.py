@@ -47,6 +47,10 @@ class Exit:
     user: float = 0.0
     system: float = 0.0
     memory: int = 0
+    first_thread: float = 0.0  # Its CPU time. With `waited`, it is zero where it cannot be read.
+    waited: float = 0.0  # By that thread, for a CPU.
+    started: float = 0.0  # By `time.perf_counter`, which all processes share.
+    late: float = 0.0  # The part of `wall` after its end, in which the launcher waited for a CPU.
     exit_code: int | None = None
     timed_out: bool = False
     leftovers: bool = False

@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import resource
 import shlex
 import signal
 import time
@@ -68,6 +69,7 @@ class ExactStarter(AdoptingStarter):
             for name, value in os.environ.items()
             if not (name.isascii() and name.isidentifier()) or name in ("IFS", "OPTIND")
         ]
+        self._waited_before = 0
         self._allowed = os.sched_getaffinity(0)
         self._home = {max(self._allowed)}  # The first core tends to serve the interrupts.
         (script, self._script), (go, self._go), (self._news, news) = (os.pipe() for _ in range(3))
@@ -98,9 +100,20 @@ class ExactStarter(AdoptingStarter):
         os.setpgid(process, process)
         os.sched_setaffinity(process, home if request["cpus"] else self._allowed)
         os.sched_setaffinity(0, self._allowed)  # Or a busy core would delay our reading the clock.
+        self._waited_before = _schedule_counts(process)[1]
         started = time.perf_counter_ns()
         os.write(self._go, b"\n")
         return process, started
+
+    def wait(self, process: int) -> tuple[int, int, resource.struct_rusage, int]:
+        """Also reads how long the process waited for a CPU, which is lost once it is reaped."""
+        own_before = _schedule_counts("thread-self")[1]
+        os.waitid(os.P_PID, process, os.WEXITED | os.WSTOPPED | os.WNOWAIT)
+        ended = time.perf_counter_ns()
+        self.late = _schedule_counts("thread-self")[1] - own_before
+        self.ran, waited = _schedule_counts(process)
+        self.waited = waited - self._waited_before
+        return *os.wait4(process, os.WUNTRACED), ended
 
     def close(self) -> None:
         self._spared = 0
@@ -127,6 +140,16 @@ class ExactStarter(AdoptingStarter):
 
     def _has_orphan(self) -> bool:
         return len(os.pread(self._children, 2**16, 0).split()) > 1
+
+
+def _schedule_counts(task: int | str) -> tuple[int, int]:
+    """Nanoseconds on a CPU and in the queue for one: Documentation/scheduler/sched-stats.rst."""
+    try:
+        with open(f"/proc/{task}/schedstat", "rb", buffering=0) as file:  # noqa: PTH123
+            ran, waited, _ = map(int, file.read(128).split())
+    except (OSError, ValueError):
+        return 0, 0
+    return ran, waited
 
 
 def _preparation(request: Request) -> str:

@@ -21,6 +21,8 @@ class Starter:
     def __init__(self) -> None:
         self._groups: set[int] = set()
         self.swept: list[resource.struct_rusage] = []  # What the leftovers had used, where known.
+        self.ran = self.waited = 0  # Nanoseconds of the last process's first thread, where known.
+        self.late = 0  # Nanoseconds that we had to wait for a CPU, to read the clock at its end.
 
     def start(self, request: Request) -> tuple[int, int]:
         """The process, and the clock in nanoseconds when it started."""
@@ -40,6 +42,10 @@ class Starter:
         )
         self._groups.add(process)
         return process, started
+
+    def wait(self, process: int) -> tuple[int, int, resource.struct_rusage, int]:
+        """Waits for the process, or any if -1, to end or stop. The last is the clock's reading."""
+        return *os.wait4(process, os.WUNTRACED), time.perf_counter_ns()
 
     def sweep(self) -> bool:
         """Kill all that earlier processes left running, and say whether there was any."""

@@ -5,7 +5,6 @@ import os
 import signal
 import sys
 import threading
-import time
 from contextlib import suppress
 from typing import Any
 
@@ -41,8 +40,7 @@ class Server:
             signal.setitimer(signal.ITIMER_REAL, request["timeout"])
         needs_terminal = False
         while True:
-            process, status, usage = os.wait4(self._running if self._timed else -1, os.WUNTRACED)
-            ended = time.perf_counter_ns()
+            process, status, usage, ended = self._starter.wait(self._running if self._timed else -1)
             if process == self._running and not os.WIFSTOPPED(status):
                 break
             if os.WIFSTOPPED(status) and os.WSTOPSIG(status) in _WANTS_TERMINAL:
@@ -56,6 +54,10 @@ class Server:
             "user": sum(each.ru_utime for each in usages),
             "system": sum(each.ru_stime for each in usages),
             "memory": max(each.ru_maxrss for each in usages) * BYTES_PER_RSS_UNIT,
+            "first_thread": self._starter.ran / 1e9,
+            "waited": self._starter.waited / 1e9,
+            "started": started / 1e9,
+            "late": self._starter.late / 1e9,
             "exit_code": os.waitstatus_to_exitcode(status),
             "timed_out": self._timed_out,
             "leftovers": leftovers,
