@@ -97,7 +97,9 @@ class Schedule:
     def _together(self, benchmark: str, index: int, variants: Sequence[str]) -> Replication:
         design = self._design
         order = list(variants)
-        random.Random(derive_seed(design.seed, "order", benchmark, index)).shuffle(order)
+        random.Random(derive_seed(design.seed, "order", benchmark, max(index, 0))).shuffle(order)
+        if index < 0:  # A variant then follows itself at once, which a clear change has to show.
+            order.reverse()
         return self._slots(benchmark, index, order, derive_seed(design.seed, benchmark, index))
 
     def _slots(

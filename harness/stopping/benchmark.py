@@ -211,7 +211,8 @@ class BenchmarkState:
     def _pace(self, *variants: str) -> Pace:
         firsts = [self.first_runs.get(name) for name in variants]
         seeded = self.design.seeded and not all(run and run.ignores_seed for run in firsts)
-        return Pace(seeded, dear=self._budget.is_dear(self.name))
+        warm_ups = tuple(run for run in firsts if run and run.warmup)
+        return Pace(seeded, self._budget.is_dear(self.name), warm_ups)
 
     def _ends_early(self, family: int) -> bool:
         """Has a count that the budget fixed become needless, since every change is clear?"""

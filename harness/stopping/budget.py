@@ -14,9 +14,7 @@ _FEWEST_FOR_STOPPING_EARLY = 15  # With fewer, one look at a fixed count is the 
 _CHEAP_SECONDS = DEFAULT_SECONDS / 2  # Until then, runs are also spent on the size of a change.
 
 _NO_WAIT = 2.5  # Seconds, which is 30 pairs of a program that takes 40 ms.
-_SLACK = (
-    2  # A machine that gets busy after the first pair still has time for all that a pass takes.
-)
+_SLACK = 2  # A machine that gets busy after the first pair still has time for a pass.
 
 
 class Budget:

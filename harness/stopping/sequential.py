@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from harness.errors import UsageError
-from harness.model import Caveat, Decision, Design, Verdict, loss_sign
+from harness.model import Caveat, Decision, Design, Run, Verdict, loss_sign
 from harness.stopping import clear_change, hosts
 from harness.stopping.looks import Spending, is_sequential_look, next_look
 from harness.stopping.unpaired_runs import FEWEST_PAIRS, UnpairedRuns
@@ -46,6 +46,7 @@ class Pace(NamedTuple):
 
     seeded: bool  # Their work may depend on the seed, so a few inputs do not speak for all.
     dear: bool
+    warm_ups: tuple[Run, ...] = ()  # The baseline's first and the candidate's.
 
 
 def decision_for(design: Design, subject: Subject, *, fixed_count: bool) -> Decision:
@@ -97,7 +98,7 @@ class SequentialComparison:
         if self._decision.statistic == "typical":
             self._typical = TypicalRun(self._decision, subject.metric.better)
             self._decision = replace(self._decision, statistic="mean")  # Should a zero come.
-        self._seeded = pace.seeded
+        self._seeded, self._warm_up = pace.seeded, _change_in(pace.warm_ups, subject)
         by_default = (
             design.decision.statistic_or("typical") == "typical" and not design.replications
         )
@@ -264,7 +265,8 @@ class SequentialComparison:
         if self._may_end_early and clear_change.FEWEST <= self.n <= clear_change.MOST:
             alpha = (1 - levels.difference) * clear_change.SHARE / (1 - clear_change.SHARE)
             data = data or self._observations()
-            if found := clear_change.clear_change(data, alpha, self._decision.margin):
+            margin = self._decision.margin
+            if found := clear_change.clear_change(data, alpha, margin, self._warm_up):
                 change = replace(found.change, level=levels.difference)
                 return replace(found, change=change), _CLEAR
         decision, better = self._decision, self.subject.metric.better
@@ -376,6 +378,14 @@ class SequentialComparison:
     def _observations(self) -> Observations:
         tracks = dict(zip(self._variants, self._tracks(), strict=True))
         return observations_of(self._design, self.subject, tracks)
+
+
+def _change_in(pair: tuple[Run, ...], subject: Subject) -> float | None:
+    name = subject.metric.name
+    if subject.inner or len(pair) < 2 or not all(run.metrics.get(name) for run in pair):
+        return None
+    old, new = (run.own_time if name == "wall" else run.metrics[name] for run in pair)
+    return new / old - 1 if old else None
 
 
 def trails(found: Judgement) -> bool:

@@ -10,7 +10,7 @@ from harness.stopping.progress import progress_of
 from harness.stopping.waiting import Waiting
 from tests.simulation import NOISES, at_most, experiments, normal, stalling
 
-SLOW = {"seconds": 1, "seeded": False}
+SLOW = {"seconds": 1, "seeded": False, "warmup": 1}
 
 
 def pairs(found):
@@ -20,10 +20,15 @@ def pairs(found):
 @pytest.mark.parametrize(("factor", "verdict"), [(0.5, "better"), (2, "worse")])
 @pytest.mark.parametrize("seconds", [1, 50])
 def test_a_clear_change_of_a_slow_program_takes_about_four_pairs(factor, verdict, seconds):
-    found = experiments(40, normal(0.005), factor, seconds=seconds, seeded=False)
+    found = experiments(40, normal(0.005), factor, **SLOW | {"seconds": seconds})
     assert {each.verdict for each in found} == {verdict}
-    assert pairs(found) < 5.2
+    assert pairs(found) < 3.6  # And the warm-up's.
     assert all(each.comparison.change.holds(factor - 1) for each in found)
+
+
+def test_three_pairs_need_the_warm_up_to_bear_them_out():
+    found = experiments(20, normal(0.005), 0.5, **SLOW | {"warmup": 0})
+    assert min(each.comparison.n[0] for each in found) == 4
 
 
 @pytest.mark.parametrize(
