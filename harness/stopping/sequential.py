@@ -310,15 +310,18 @@ class SequentialComparison:
         enough = self._answers(found) and self._suffices(self._judge(levels)[0], cheap=cheap)
         return need if enough else Need.PAIRS
 
-    def _allowing_for_stalls(self, found: Judgement) -> Judgement:
+    def _allowing_for_stalls(self, found: Judgement, share_of_alpha: float = 1.0) -> Judgement:
         """Widens it by the share of doubled runs that could have gone unseen so far."""
-        unseen = 1 - (1 - self._decision.confidence) ** (1 / max(self._runs, 1))
-        return found.allowing_for_stalls(unseen)
+        alpha = share_of_alpha * (1 - self._decision.confidence)
+        return found.allowing_for_stalls(1 - alpha ** (1 / max(self._runs, 1)))
 
     def _outlasts_stalls(self, found: Judgement) -> bool:
         """Is it a change that no stalls could undo, of those that the runs may have missed?"""
+        size = found.change.estimate
+        likeliest = replace(found, change=replace(found.change, low=size, high=size))
         is_change = found.verdict in (Verdict.BETTER, Verdict.WORSE)
-        return is_change and self._allowing_for_stalls(found).verdict == found.verdict
+        # The other half of alpha is left for the estimate's own error.
+        return is_change and self._allowing_for_stalls(likeliest, 0.5).verdict == found.verdict
 
     def _passes(self, found: Judgement) -> bool:
         return found.regression_ruled_out or found.within(self._accepted)

@@ -40,8 +40,10 @@ def test_a_gain_otherwise_keeps_its_thirty_runs(settings):
     assert {e.comparison.n[1] for e in experiments(5, normal(0.005), 0.5, **settings)} == {30}
 
 
-def test_a_small_gain_waits_for_the_stalls_that_could_undo_it():
-    found = experiments(100, normal(0.005), stalling(0.1, 2, 0.95), max_replications=70, **SLOW)
+@pytest.mark.parametrize(("share", "otherwise"), [(0.1, 0.95), (0.3, 0.8), (0.6, 0.65)])
+def test_a_gain_waits_for_the_stalls_that_could_undo_it(share, otherwise):
+    factor = stalling(share, 2, otherwise)
+    found = experiments(100, normal(0.005), factor, max_replications=40, **SLOW)
     assert at_most(0.05, fmean(each.outcome.exit_code == 0 for each in found), 100)
 
 
