@@ -28,8 +28,9 @@ def descendants(ancestor: int) -> list[int]:
     return found[1:]
 
 
-def threads(processes: Iterable[int]) -> tuple[int, dict[int, float]]:
-    """Returns how many of their threads could run now, and each thread's CPU time."""
+def threads(processes: Iterable[int]) -> tuple[int, dict[int, float], dict[int, float]]:
+    """Returns how many of their threads could run now, and each one's seconds on a CPU and in
+    the queue for one."""
     folders: dict[int, str] = {}
     for process in processes:
         with suppress(OSError):
@@ -37,8 +38,9 @@ def threads(processes: Iterable[int]) -> tuple[int, dict[int, float]]:
             folders |= {int(name): f"/proc/{process}/task/{name}" for name in names}
     # The states come first and in one go, lest the work pass from one thread to another unseen.
     states = [read(f"{each}/stat").rpartition(") ")[2][:1] for each in folders.values()]
-    counts = ((thread, read(f"{each}/schedstat").split()) for thread, each in folders.items())
-    return states.count("R"), {thread: int(found[0]) / 1e9 for thread, found in counts if found}
+    counts = [(thread, read(f"{each}/schedstat").split()) for thread, each in folders.items()]
+    ran, queued = ({t: int(found[at]) / 1e9 for t, found in counts if found} for at in (0, 1))
+    return states.count("R"), ran, queued
 
 
 def is_alive(process: int) -> bool:

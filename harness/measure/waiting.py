@@ -10,8 +10,12 @@ While none can run, the program sleeps or waits for I/O, and that time is never 
 `k` threads want to do at once takes 1 / min(k, cores) of its CPU time, and at least that of the
 busiest thread. These are the two bounds on a schedule in Graham (1969), "Bounds on multiprocessing
 timing anomalies".
+
+A look takes a core, and so makes a thread that wakes meanwhile seem to have been runnable. Lest
+that hide many short waits for a disk, no more is taken out than the kernel's own counts add up to.
 """
 
+import math
 import os
 import time
 from collections import Counter
@@ -38,6 +42,7 @@ class Look(NamedTuple):
     at: float  # By `time.perf_counter`.
     runnable: int
     seconds: dict[int, float]  # Each thread's CPU time so far.
+    queued: dict[int, float]  # And its time in the queue for a CPU.
 
 
 class Load:
@@ -73,10 +78,10 @@ class ThreadWatch:
 
     def look(self) -> None:
         at, spent, members = time.perf_counter(), time.thread_time(), self._members()
-        runnable, seconds = processes.threads(members)
+        runnable, seconds, queued = processes.threads(members)
         if not runnable and self._members() != members:  # A fork or an exit slipped past.
             runnable = 1
-        self.looks.append(Look((at + time.perf_counter()) / 2, runnable, seconds))
+        self.looks.append(Look((at + time.perf_counter()) / 2, runnable, seconds, queued))
         self.pause = max(_PAUSE, (time.thread_time() - spent) / _OUR_SHARE)
 
 
@@ -105,7 +110,17 @@ def waiting_of(
         )
         total = sum(work.values())
         alone -= total - max(total / at_once, max(work.values(), default=0.0))
-    return max(runnable - alone, 0.0), cpu / max(alone, cpu / cores)
+    waited = min(runnable - alone, _queued_in_all(before, during, cpu))
+    return max(waited, 0.0), cpu / max(alone, cpu / cores)
+
+
+def _queued_in_all(before: Look, during: Sequence[Look], cpu: float) -> float:
+    """Work that ended between two looks is taken to have queued as much as the rest."""
+    seconds = {thread: now for look in during for thread, now in look.seconds.items()}
+    queued = {thread: now for look in during for thread, now in look.queued.items()}
+    seen = sum(now - before.seconds.get(thread, 0.0) for thread, now in seconds.items())
+    in_queue = sum(now - before.queued.get(thread, 0.0) for thread, now in queued.items())
+    return in_queue * max(cpu / seen, 1.0) if seen > 0 else math.inf
 
 
 def _foreign_seconds() -> float:

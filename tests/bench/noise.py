@@ -87,20 +87,13 @@ def hidden_costs(trials):
 
 
 def together(trials):
-    for name, work in (("gzip", 60), ("C loop", 80)):
-        pair = (
-            PROGRAMS[name](work),
-            PROGRAMS[name](1.01 * work),
-            "--margin",
-            "0.5%",
-            "--budget",
-            "10m",
-        )
-        tries = [[run(*pair, *more) for more in ((), ["--together"])] for _ in range(trials)]
-        apart, shared = (sum(t for t, _ in each) / trials for each in zip(*tries, strict=True))
-        verdicts = Counter(report["verdict"] for each in tries for _, report in each)
-        figure = f"{apart / shared:.1f}x ({shared:.0f} s against {apart:.0f} s), {dict(verdicts)}"
-        show(f"--together, {name}, 1% apart", figure, "4x")
+    work = 60 * 1.2 / min(seconds(shlex.split(PROGRAMS["gzip"](60)))[0] for _ in range(2))
+    pair = [PROGRAMS["gzip"](work), PROGRAMS["gzip"](1.01 * work), "--margin=0.5%", "--budget=10m"]
+    tries = [[run(*pair, *more) for more in ((), ["--together"])] for _ in range(trials)]
+    apart, shared = (sum(t for t, _ in each) / trials for each in zip(*tries, strict=True))
+    verdicts = Counter(report["verdict"] for each in tries for _, report in each)
+    figure = f"{apart / shared:.1f}x ({shared:.0f} s against {apart:.0f} s), {dict(verdicts)}"
+    show("--together, gzip of 1.2 s, 1% apart", figure, "4x")
 
 
 def fallbacks(trials):

@@ -19,11 +19,12 @@ WORK = "import time\nwhile time.process_time() < 0.08: pass\n"
 
 def looks(*phases):
     """Each phase is its milliseconds, the runnable threads, and each thread's share of a core."""
-    found, seconds = [Look(0.0, 0, {})], {}
+    found, seconds, queued = [Look(0.0, 0, {}, {})], {}, 0.0
     for length, runnable, shares in phases:
         for _ in range(length):
             seconds = {t: seconds.get(t, 0) + shares.get(t, 0) / 1000 for t in {*seconds, *shares}}
-            found.append(Look(len(found) / 1000, runnable, seconds))
+            queued += (runnable - sum(shares.values())) / 1000
+            found.append(Look(len(found) / 1000, runnable, seconds, {1: queued}))
     return found, len(found) / 1000, sum(seconds.values())
 
 
@@ -42,6 +43,12 @@ def test_what_a_tree_would_take_alone(phases, alone, width):
     seen, wall, cpu = looks(*phases)
     waited, found = waiting_of(seen, 0, wall, cpu, cores=2)
     assert (wall - waited, found) == pytest.approx((alone, width), rel=0.02)
+
+
+def test_short_waits_for_a_disk_count_although_no_look_fell_on_one():
+    seen, wall, cpu = looks((200, 1, {1: 0.5}))
+    half_was_disk = [each._replace(queued={1: each.queued.get(1, 0) / 2}) for each in seen]
+    assert waiting_of(half_was_disk, 0, wall, cpu, cores=2)[0] == pytest.approx(0.05, rel=0.02)
 
 
 def test_a_run_too_short_to_watch_has_no_estimate():
