@@ -13,6 +13,7 @@ MAX_DATA_BYTES = 512 * 2**20  # Ten million rows of two numbers with all their d
 EXPERIMENT_FILE = "experiment.json"
 RUNS_FILE = "runs.jsonl"
 BISECTION_FILE = "bisect.json"
+PROFILES_FILE = "profiles.json"
 
 
 def read_bytes(path: str | Path, limit: int = MAX_DATA_BYTES) -> bytes:

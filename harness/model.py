@@ -190,6 +190,7 @@ class Run:
         return self.warmup and self.replication >= 0
 
 
+INSTRUCTIONS = "instructions"  # A metric that is measured only where it is asked for.
 WALL = Metric("wall", "s")
 BUILT_IN_METRICS = (
     WALL,
@@ -211,6 +212,7 @@ class Design:
     decide_on: tuple[str, ...] = ("wall",)  # Empty: the parsed tool's own main figures.
     decision: Decision = field(default_factory=Decision)
     benchmark_margins: Mapping[str, float] = field(default_factory=dict)
+    counter: str = ""  # Of instructions: `auto` until it is `hardware` or `valgrind`.
     paired: bool = True
     together: bool = False  # A replication's runs share one core at the same time.
     replications: int | None = None  # None stops when the answer is known.

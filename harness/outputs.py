@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from harness.files import BISECTION_FILE, EXPERIMENT_FILE, RUNS_FILE, replace_file
+from harness.files import BISECTION_FILE, EXPERIMENT_FILE, PROFILES_FILE, RUNS_FILE, replace_file
 
-STORE_FILES = (EXPERIMENT_FILE, RUNS_FILE, BISECTION_FILE)
+STORE_FILES = (EXPERIMENT_FILE, RUNS_FILE, BISECTION_FILE, PROFILES_FILE)
 _STANDARD_INPUT = Path("/dev/stdin")
 
 

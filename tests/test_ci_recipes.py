@@ -24,6 +24,8 @@ replications: 3
 NIGHTLY = f"name: nightly\nvariants:\n  pinned: {{git: v1}}\n  tonight: {{git: HEAD}}\n{SPEC}"
 STAND_INS = {
     "harness": f'exec "{sys.executable}" -m harness "$@"',
+    "apt-get": "true",
+    "sudo": "true",
     "pip": "true",
     "pipx": "true",
     "gh": 'for last; do :; done; cp "$last" "$RUNNER_TEMP/comment-on-$3.md"',
@@ -173,6 +175,19 @@ def test_the_gates(origin, gate, cost, expected):
     if gate is github_gate:
         assert (kept.parent / "comment-on-7.md").read_text(encoding="utf-8") == report
         assert report in (kept.parent / "summary.md").read_text(encoding="utf-8")
+
+
+@each_gate
+def test_the_report_names_the_three_functions_that_grew_most(origin, gate):
+    stacks = "for n in 1 2 3 4; do echo f$n $((n * $(cat cost.txt))); done"
+    Path("origin/bench.yaml").write_text(f"{SPEC}profiler: {stacks}\n")
+    commit(100)
+    git("-C", "origin", "switch", "-c", "change")
+    commit(150)
+    code, kept = gate("change")
+    rows = re.findall(r"^\| f(\d) ", (kept / "report.md").read_text(encoding="utf-8"), re.M)
+    assert (code, rows) == (1, ["4", "3", "2"])
+    assert "flame graph" in (kept / "report.html").read_text(encoding="utf-8")
 
 
 @each_gate

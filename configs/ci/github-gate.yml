@@ -30,6 +30,10 @@ jobs:
           python-version: "3.12"
       - name: Install harness
         run: pipx install --python python3 "$HARNESS_URL"
+      - name: Install a profiler
+        # It is for native code, where the runner does not allow perf. The verdict needs none.
+        if: github.event_name == 'pull_request'
+        run: sudo apt-get update -qq && sudo apt-get install -y -qq valgrind || true
       - name: Build the base for pull requests
         if: github.event_name == 'push'
         env:
@@ -61,7 +65,7 @@ jobs:
             done
           )
           harness run --git "$base..." --git . "$SPEC" "${meant[@]}" \
-            --alternative worse --out "$out" --markdown "$out/report.md" \
+            --alternative worse --explain --out "$out" --markdown "$out/report.md" \
             --junit "$out/junit.xml" --html "$out/report.html"
       - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() && github.event_name == 'pull_request' }}

@@ -22,6 +22,8 @@ benchmarks:
   variables:
     SPEC: bench.yaml
   script:
+    # A profiler for native code, since containers do not allow perf. The verdict needs none.
+    - apt-get update -qq && apt-get install -y -qq valgrind || true
     - |
       # Only a pipeline that runs on the merged result is given the target branch's commit.
       base=${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-$CI_MERGE_REQUEST_DIFF_BASE_SHA}
@@ -33,7 +35,7 @@ benchmarks:
         done
       )
       harness run --git "$base" --git HEAD "$SPEC" "${meant[@]}" \
-        --alternative worse --out harness-report --markdown harness-report/report.md \
+        --alternative worse --explain --out harness-report --markdown harness-report/report.md \
         --junit harness-report/junit.xml --html harness-report/report.html
   artifacts:
     when: always

@@ -8,6 +8,7 @@ COMMANDS = {
     "run": "measure the variants of a spec, or bare commands, and decide",
     "resume": "finish an interrupted experiment, or add replications",
     "compare": "decide from stored runs, or from other tools' files",
+    "explain": "say which functions account for a change",
     "describe": "summaries, intervals and checks, one sample at a time",
     "plan": "how many runs it takes, from a pilot or typed figures",
     "score": "error rates, confusion matrices and ROC curves",

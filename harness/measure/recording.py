@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 from harness.measure.host import HostWatch
 from harness.measure.loop import Executor, measure
 from harness.measure.schedule import Replication, Schedule
-from harness.model import Caveat, Run
+from harness.model import INSTRUCTIONS, Caveat, Run
 from harness.stopping.experiment import ExperimentState
 from harness.store import Store
 
@@ -75,6 +75,8 @@ def measure_and_store(
         nonlocal cpu
         store.append(run)
         cpu += run.metrics.get("cpu", 0.0)
+        if state.design.counter and INSTRUCTIONS in run.metrics:  # The counting was our load too.
+            cpu += run.elapsed - run.metrics["wall"]
 
     schedule = Schedule(state, past)
     watcher.announce("measuring")

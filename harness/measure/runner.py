@@ -14,6 +14,8 @@ from harness.measure import together
 from harness.measure.builds.git import for_checkouts
 from harness.measure.checks.absent import absent_benchmarks
 from harness.measure.checks.seeds import ignores_seed
+from harness.measure.counting.counter import InstructionCounter
+from harness.measure.extra_runs import ExtraRuns
 from harness.measure.invocation import Invocation
 from harness.measure.launcher.client import Launch, tail
 from harness.measure.output import hidden_failures, parsed, printed, same_output
@@ -56,6 +58,11 @@ class Runner:
         self.facts: dict[str, object] = {}
         self._space.set_up()
         self._timer = Timer(self._space, stack)
+        self.extra_runs = ExtraRuns(self._space, stack)
+        self._counter = None
+        if workload.design.counter:
+            self._counter = InstructionCounter(self.extra_runs, self._secrets)
+            self.facts["counter"] = self._counter.source
         self._untried = set(self._space.invocations)
         self._suspicions: set[str] = set()
         self._written: dict[Path, set[str]] = defaultdict(set)  # By whom, in their first runs.
@@ -155,7 +162,8 @@ class Runner:
                 self._written[path].add(slot.variant)
             if not self._untried:
                 self._space.files.close()
-        return self._finished(slot, timing, outcome)
+        run = self._finished(slot, timing, outcome)
+        return self._counter.added_to(run, slot) if self._counter else run
 
     def _finished(self, slot: Slot, timing: TimedRun, outcome: dict[str, Any]) -> Run:
         outcome["message"] = self._secrets.scrub(outcome["message"])

@@ -25,9 +25,11 @@ class Slot:
     of: int
     build: int
     warmup: bool = False
+    counted: bool = False  # Its instructions are to be counted too.
 
     def to_run(self, **outcome: object) -> Run:
-        return Run(**vars(self), **outcome)  # type: ignore[arg-type]
+        fields = {name: value for name, value in vars(self).items() if name != "counted"}
+        return Run(**fields, **outcome)  # type: ignore[arg-type]
 
 
 Replication = tuple[Slot, ...]  # In the order to run. An unpaired design has one variant in each.
@@ -112,7 +114,8 @@ class Schedule:
             lead_ins = range(1 + derive_seed(seed, "lead-ins") % 2)
             kinds[:0] = ((derive_seed(seed, "lead-in", each), True) for each in lead_ins)
         runs, build = list(product(order, kinds)), index % self._design.builds
+        counted = self.state.benchmarks[benchmark].needs_counts(self.state.family)
         return tuple(
-            Slot(benchmark, index, variant, position, own_seed, len(runs), build, warmup)
-            for position, (variant, (own_seed, warmup)) in enumerate(runs, first)
+            Slot(benchmark, index, variant, at, own, len(runs), build, warm, counted and not warm)
+            for at, (variant, (own, warm)) in enumerate(runs, first)
         )

@@ -86,6 +86,26 @@ class Figures:
 
 
 @dataclass(frozen=True)
+class Flame:
+    """A function in a flame graph, above its callees. `width` is its share of its caller's."""
+
+    name: str
+    details: str
+    width: float
+    tone: Tone = "plain"
+    callees: Sequence[Flame] = ()
+
+
+@dataclass(frozen=True)
+class FlameGraph:
+    """It is built only for a format that draws it. `reading` says how to read it."""
+
+    title: str
+    reading: str
+    build: Callable[[], Flame]
+
+
+@dataclass(frozen=True)
 class Section:
     """A `folded` section starts closed where the format can fold, with its `gist` in view."""
 
@@ -95,7 +115,7 @@ class Section:
     gist: Text | None = None
 
 
-Block = Text | Gauge | Code | Table | Chart | Figures | Section
+Block = Text | Gauge | Code | Table | Chart | Figures | FlameGraph | Section
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from harness.direction import directed, good_direction, is_nameless
 from harness.errors import did_you_mean
-from harness.model import BUILT_IN_METRICS, Metric
-from harness.spec.schema import MetricSource
+from harness.model import BUILT_IN_METRICS, INSTRUCTIONS, Metric
+from harness.spec.schema import MetricSource, Spec
 from harness.spec.source import SpecSource
 from harness.units import base_unit
 
@@ -14,6 +14,19 @@ from harness.units import base_unit
 _NOT_TEXT = re.compile(r"\\[dDSwW]|\[[^\]]*\]|\{[\d,]*\}|\.[*+]|[,;|()]")
 _ENDS_AS_RATE = re.compile(r"(?:/|per[ _])\w+\W*$")
 _GROUP = re.compile(r"(?<!\\)\((?:\?P<value>|(?!\?))[^()]*\)")
+_PARSED = (
+    "a benchmark tool repeats its work for as long as it sees fit, so its process's count says"
+    " nothing; fix the number of repeats, and leave out `parse`"
+)
+
+
+def counter_of(spec: Spec, *, parsed: bool) -> str:
+    """Where instructions come from. Empty if none are asked for, or if the program prints them."""
+    declared = spec.metrics.get(INSTRUCTIONS)
+    is_printed = parsed or (declared and (declared.regex or declared.json_))
+    return (
+        "" if is_printed or INSTRUCTIONS not in (*spec.metrics, *spec.decide_on) else spec.counter
+    )
 
 
 def metric_of(name: str, declared: MetricSource, source: SpecSource, *, parsed: bool) -> Metric:
@@ -25,8 +38,12 @@ def metric_of(name: str, declared: MetricSource, source: SpecSource, *, parsed: 
             if sources:
                 raise source.error(where, "this name is built in; give yours another")
             return Metric(name, built_in.unit, declared.better or "lower", declared.margin)
+    if name == INSTRUCTIONS and not sources and not parsed:
+        return Metric(name, "", declared.better or "lower", declared.margin)
     if sources != 1 and not (parsed and declared.better and not sources):
-        hint = did_you_mean(name, (metric.name for metric in BUILT_IN_METRICS))
+        if name == INSTRUCTIONS and not sources:
+            raise source.error(where, _PARSED)
+        hint = did_you_mean(name, [*(metric.name for metric in BUILT_IN_METRICS), INSTRUCTIONS])
         raise source.error(where, f"give one of `regex` and `json`; for a built-in metric, {hint}")
     metric = Metric(name, base_unit(declared.unit)[1], margin=declared.margin)
     by_name = good_direction(name, metric.unit)

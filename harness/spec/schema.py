@@ -9,6 +9,7 @@ from harness.errors import UsageError, did_you_mean
 from harness.model import Direction
 from harness.settings import SETTINGS
 from harness.spec import fields as f
+from harness.spec.profiler import ProfilerChoice
 
 _PARSERS = (
     "true yes on auto stdout go gobench benchstat gbench google-benchmark pytest-benchmark pytest"
@@ -147,6 +148,8 @@ class Spec(_WithDesign):
         _Metrics, BeforeValidator(_names_only, json_schema_input_type=_Metrics | f.Texts)
     ] = {}
     decide_on: f.Texts = ()
+    counter: Annotated[str, f.choice("auto", "hardware", "valgrind")] = "auto"
+    profiler: Annotated[ProfilerChoice | None, _short_form("command", ProfilerChoice)] = None
     parse: ParseForm = None
     check: Annotated[
         OutputCheck | None,
@@ -158,10 +161,11 @@ class Spec(_WithDesign):
         return getattr(self, key)
 
 
-SECTIONS: dict[str, type[SpecSection]] = {
+SECTIONS: dict[str, type[BaseModel]] = {
     "variants": Variant,
     "benchmarks": Benchmark,
     "metrics": MetricSource,
     "parse": Parse,
+    "profiler": ProfilerChoice,
     "check": OutputCheck,
 }

@@ -11,10 +11,10 @@ from typing import Any
 from harness import settings
 from harness.errors import SettingError, did_you_mean
 from harness.masking import Secrets
-from harness.model import BUILT_IN_METRICS, Design
+from harness.model import BUILT_IN_METRICS, INSTRUCTIONS, Design, Metric
 from harness.spec.conflicts import check_conflicts
 from harness.spec.jobs import Job, jobs_of
-from harness.spec.metrics import metric_of
+from harness.spec.metrics import counter_of, metric_of
 from harness.spec.mistakes import validated
 from harness.spec.schema import MetricSource, Spec
 from harness.spec.source import SpecSource
@@ -77,7 +77,7 @@ def check_spec(source: SpecSource, folder: Path) -> Workload:
 
 def measuring_digest(data: dict[str, Any]) -> str:
     """Changes when the spec would measure something else, not when it would decide otherwise."""
-    left_out = settings.DECIDING + _PLANNING_KEYS
+    left_out = (*settings.DECIDING, *_PLANNING_KEYS, "profiler")
     kept = {key: value for key, value in data.items() if key not in left_out}
     return hashlib.sha256(json.dumps(kept, sort_keys=True).encode()).hexdigest()[:16]
 
@@ -85,10 +85,12 @@ def measuring_digest(data: dict[str, Any]) -> str:
 def _design(spec: Spec, jobs: list[Job], source: SpecSource) -> Design:
     metrics = {metric.name: metric for metric in BUILT_IN_METRICS}
     parsed = any(job.parse for job in jobs)
+    if counter := counter_of(spec, parsed=parsed):
+        metrics[INSTRUCTIONS] = Metric(INSTRUCTIONS)
     metrics |= {name: metric_of(name, m, source, parsed=parsed) for name, m in spec.metrics.items()}
     for name in spec.decide_on:
         if name not in metrics and not parsed:
-            problem = f"there is no metric '{name}'; {did_you_mean(name, metrics)}"
+            problem = f"there is no metric '{name}'; {did_you_mean(name, [*metrics, INSTRUCTIONS])}"
             raise source.error(("decide_on",), problem)
     design = Design(
         tuple(dict.fromkeys(job.variant for job in jobs)),
@@ -97,6 +99,7 @@ def _design(spec: Spec, jobs: list[Job], source: SpecSource) -> Design:
         tuple(metrics.values()),
         spec.decide_on or tuple(spec.metrics) or (() if parsed else ("wall",)),
         benchmark_margins={job.benchmark: job.margin for job in jobs if job.margin},
+        counter=counter,
         builds=spec.builds,
         prebuilt=any(job.steps["build"] or job.steps["setup"] for job in jobs),
         ranked=bool(spec.sweep),

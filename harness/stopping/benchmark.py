@@ -11,6 +11,7 @@ from harness.model import Design, Run
 from harness.stats.classical.means import mean_interval, moments
 from harness.stopping.budget import Budget
 from harness.stopping.carry_over import CONFIRMED, SUSPECTED, RunOrder
+from harness.stopping.counts import CountComparison, are_wanted, is_counted
 from harness.stopping.looks import Spending, next_look
 from harness.stopping.ranking import SEARCH_SHARE, Search
 from harness.stopping.sequential import Need, Pace, SequentialComparison, decision_for
@@ -126,7 +127,8 @@ class BenchmarkState:
         key = subject, old, new, start
         if key not in self._sequentials:
             spending = Spending(self.design, bool(self.fixed_count), len(self._targets))
-            self._sequentials[key] = SequentialComparison(
+            kind = CountComparison if is_counted(self.design, subject) else SequentialComparison
+            self._sequentials[key] = kind(
                 subject, self.tracks[subject], (old, new), spending, self._pace(old, new), start
             )
         return self._sequentials[key]
@@ -200,6 +202,18 @@ class BenchmarkState:
             if (most := max(most, need)) == Need.PAIRS:
                 break
         return most
+
+    def needs_counts(self, family: int) -> bool:
+        """Counting is slow, so it ends once the counts are settled, although times may not be."""
+        if not self.design.counter:
+            return False
+        sequentials = (
+            self.sequential(subject, self.baseline, candidate)
+            for candidate in self.alive[1:]
+            for subject in self.subjects(candidate)
+            if is_counted(self.design, subject)
+        )
+        return are_wanted(self.design, self.done, sequentials, family)
 
     def settled(self, candidate: str, family: int) -> bool:
         return self.need(candidate, family) == Need.NOTHING

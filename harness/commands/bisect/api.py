@@ -11,11 +11,13 @@ from typing import Any
 from harness import store
 from harness.commands.bisect.page import page, short
 from harness.commands.bisect.search import Bisection, Trial, search
+from harness.commands.explain.api import explain_stored
+from harness.commands.explain.profiling import without_profile
 from harness.commands.resume.api import resume
 from harness.commands.run.api import resolve, results_of, start
 from harness.commands.shared import secret_store
 from harness.commands.shared.session import Session
-from harness.errors import INTERRUPTED, UsageError
+from harness.errors import INTERRUPTED, HarnessError, UsageError
 from harness.files import BISECTION_FILE, read_bytes, replace_file
 from harness.masking import Secrets
 from harness.measure.builds.cache import folder_name
@@ -24,10 +26,14 @@ from harness.measure.interrupts import interruptible
 from harness.measure.recording import Watcher
 from harness.measure.schedule import derive_seed
 from harness.model import Decision, FailOn, Verdict
+from harness.profiles.explanation import Explanation
 from harness.report.document import Document
+from harness.report.explanation.data import record
+from harness.report.explanation.page import explained
 from harness.report.result import Result
 from harness.spec.input import SpecInput, Target
 from harness.spec.overrides import overlaid
+from harness.spec.profiler import profiler_named
 from harness.spec.source import SpecSource
 from harness.verdict.outcome import Outcome
 
@@ -39,6 +45,7 @@ class Bisected(Result):
     fail_on: FailOn
     subjects: dict[str, str] = field(default_factory=dict)
     interrupted: bool = False
+    explanations: Sequence[Explanation] = ()  # Of the culprit against its parent.
 
     @property
     def commit(self) -> str | None:
@@ -56,7 +63,8 @@ class Bisected(Result):
         return Outcome(Decision(fail_on=self.fail_on), [ends]).exit_code
 
     def document(self, *, detailed: bool = False) -> Document:
-        return page(self.found, self.subjects, self.folder, self.interrupted)
+        why = list(explained(self.explanations, detailed=detailed))
+        return page(self.found, self.subjects, self.folder, self.interrupted, why)
 
     def data(self) -> Any:
         steps = [
@@ -73,7 +81,8 @@ class Bisected(Result):
             for step in self.found.steps
         ]
         summary = self.document().headline.text
-        return vars(self.found) | {"steps": steps, "summary": summary, "folder": str(self.folder)}
+        fields = {"steps": steps, "summary": summary, "folder": str(self.folder)}
+        return vars(self.found) | fields | {"explanations": list(map(record, self.explanations))}
 
 
 def bisect(
@@ -81,13 +90,17 @@ def bisect(
     good: str,
     bad: str = "HEAD",
     out: str | PathLike[str] | None = None,
+    explain: bool = False,
+    profiler: str | None = None,
     watcher: Watcher | None = None,
     **options: Any,
 ) -> Bisected:
     """Find the commit between two revisions that made a spec, or a command, worse.
 
-    The same call again goes on where it stopped. Other keywords override keys of the spec.
+    The same call again goes on where it stopped. With `explain` or a `profiler`, it ends by
+    profiling the culprit against its parent. Other keywords override keys of the spec.
     """
+    chosen = profiler_named(profiler) if profiler else None
     given = SpecInput.of(targets)
     source = overlaid(given.source, {**options, "git": [good, bad]})
     given = SpecInput(source, given.file, given.folder)
@@ -111,7 +124,15 @@ def bisect(
         "spec_dir": spec_dir,
     }
     _claim(folder, state, secret_store.keep(secrets, spec))
-    return resume_bisection(folder, watcher or Watcher())
+    result = resume_bisection(folder, watcher := watcher or Watcher())
+    if result.commit and (explain or chosen):
+        culprit = result.found.steps[-1]
+        step = _place(folder, len(result.found.steps) - 1, culprit.commit)
+        try:
+            result.explanations = explain_stored(step, watcher, profiler=chosen).explanations
+        except (HarnessError, KeyboardInterrupt) as error:  # The culprit is known all the same.
+            result.explanations = [without_profile(culprit.comparison, error)]
+    return result
 
 
 def resume_bisection(folder: Path, watcher: Watcher) -> Bisected:
@@ -125,7 +146,7 @@ def resume_bisection(folder: Path, watcher: Watcher) -> Bisected:
 
     def measure(trial: Trial) -> Outcome:
         number = len(result.found.steps)
-        place = folder / f"step-{number:02}-{short(trial.new)}"
+        place = _place(folder, number, trial.new)
         watcher.announce(f"step {number}: {short(trial.new)} against {short(trial.old)}")
         quiet = Watcher(update=watcher.update)
         if store.is_experiment(place):
@@ -144,6 +165,7 @@ def resume_bisection(folder: Path, watcher: Watcher) -> Bisected:
             raise KeyboardInterrupt
         if not number and not step.outcome.deciding:
             raise UsageError("the good revision has none of the benchmarks; use {spec_dir}")
+        result.explanations = step.context.explanations
         return step.outcome
 
     try:
@@ -154,6 +176,10 @@ def resume_bisection(folder: Path, watcher: Watcher) -> Bisected:
     commits = {*result.found.suspects[:20], *(step.commit for step in result.found.steps)}
     result.subjects = {commit: history.subject(commit) for commit in commits}
     return result
+
+
+def _place(folder: Path, number: int, commit: str) -> Path:
+    return folder / f"step-{number:02}-{short(commit)}"
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,13 @@ import argparse
 
 import harness
 from harness.cli import measuring, options, output
+from harness.commands.explain.cli import add_explaining
 
 EXAMPLES = """\
 examples:
   harness bisect --good v1.0 --bad main spec.yaml
   harness bisect --good HEAD~50 --build make ./bench
+  harness bisect --good v1.0 spec.yaml --metric instructions --margin 0.2% --explain
 """
 
 
@@ -23,7 +25,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("measuring, for each step")
     measuring.add_building(group)
     measuring.add_planning(parser, group)
-    options.add_decision(parser)
+    measuring.add_together(group)
+    options.add_decision(parser).add_argument(
+        "--metric", dest="decide_on", action="append", metavar="NAME", help="what decides (wall)"
+    )
+    add_explaining(parser, "end by profiling the culprit against its parent")
     output.add_reports(parser, left_out=["junit", "plots"])
 
 
@@ -31,7 +37,8 @@ def execute(args: argparse.Namespace) -> int:
     from harness.cli.progress import watching
 
     output.check_reports(args, inputs=measuring.inputs_of(args.targets, {"build": args.build}))
-    chosen = options.given(args, "good", "bad", "out") | measuring.spec_options(args)
+    chosen = options.given(args, "good", "bad", "out", "decide_on", "explain", "profiler")
+    chosen |= measuring.spec_options(args)
     with watching(plan=False) as watcher:
         result = harness.bisect(*args.targets, watcher=watcher, **chosen)
     return output.emit(result, args)

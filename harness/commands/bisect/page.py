@@ -1,7 +1,7 @@
 """The report of `bisect`."""
 
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from harness.commands.bisect.search import Bisection, Step
@@ -19,7 +19,11 @@ def short(commit: str) -> str:
 
 
 def page(
-    found: Bisection, subjects: Mapping[str, str], folder: Path, interrupted: bool
+    found: Bisection,
+    subjects: Mapping[str, str],
+    folder: Path,
+    interrupted: bool,
+    explanation: Sequence[Block],
 ) -> Document:
     blocks: list[Block] = []
     if found.steps:
@@ -34,7 +38,7 @@ def page(
         blocks.append(Table(["suspect", ""], rows, "ll"))
     if interrupted:
         blocks += [Text("To go on:"), Code(shlex.join(["harness", "resume", str(folder)]))]
-    blocks.append(Text(f"Each step is stored in {folder}", "muted"))
+    blocks += [*explanation, Text(f"Each step is stored in {folder}", "muted")]
     return Document("bisection", _headline(found, subjects, interrupted), blocks)
 
 

@@ -59,10 +59,10 @@ def resume(
             return result_of(state, experiment, found)
         experiment = replace(experiment, design=replace(design, runs_for_a_pass=RUNS_FOR_A_PASS))
         session = Session(watcher or Watcher(), cluster, share_hosts, force)
-        return session.measure(_stored_workload(experiment, found), experiment, runs, writer)
+        return session.measure(stored_workload(experiment, found), experiment, runs, writer)
 
 
-def _stored_workload(experiment: Experiment, folder: Path) -> Workload:
+def stored_workload(experiment: Experiment, folder: Path) -> Workload:
     base = folder.resolve()
     file = (base / experiment.spec_file).resolve() if experiment.spec_file else None
     now = read_spec(file).data if file and file.is_file() else None

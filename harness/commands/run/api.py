@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 from os import PathLike
 from pathlib import Path
@@ -33,6 +34,7 @@ def run(
     out: str | PathLike[str] | None = None,
     cluster: str | None = None,
     share_hosts: bool = False,
+    explain: bool = False,
     watcher: Watcher | None = None,
     command_line: str = "",
     **options: Any,
@@ -40,10 +42,15 @@ def run(
     """Measure a spec (a file or a mapping) or bare commands, store the runs, and decide.
 
     Every other keyword overrides that key of the spec; `git` lists revisions to be the variants.
+    With `explain`, whatever is not equivalent is then profiled.
     """
     if not options and all(isinstance(target, str | PathLike) for target in targets):
         command_line = command_line or shlex.join(["harness", "run", *map(str, targets)])
     session = Session(watcher or Watcher(), cluster, share_hosts)
+    if explain or options.get("profiler"):
+        from harness.commands.explain.profiling import after_measuring
+
+        session = replace(session, afterwards=after_measuring)
     return start(SpecInput.of(targets), options, out, session, command_line)
 
 

@@ -8,6 +8,7 @@ from functools import partial
 
 import harness
 from harness.cli import measuring, options, output
+from harness.commands.explain.cli import add_explaining
 from harness.commands.run import hyperfine_flags
 from harness.errors import UsageError
 
@@ -47,6 +48,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--metric", dest="decide_on", action="append", metavar="NAME", help="what decides (wall)"
     )
+    add_explaining(parser, "then profile whatever is not equivalent")
     output.add_reports(parser)
     hyperfine_flags.add_flags(parser)
     measuring.add_cluster(parser)
@@ -81,7 +83,7 @@ def execute(args: argparse.Namespace) -> int:
     with watching(quiet=args.quiet) as watcher:
         result = harness.run(
             *targets,
-            **options.given(args, "out", "cluster", "share_hosts"),
+            **options.given(args, "out", "cluster", "share_hosts", "explain", "profiler"),
             watcher=watcher,
             command_line=output.repeating_command(args),
             **overrides,

@@ -1,8 +1,9 @@
 """What `run` and `resume` share: build, measure what is left, clean up and conclude."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from harness import store
 from harness.commands.shared.stored import result_of
@@ -26,6 +27,8 @@ class Session:
     cluster: str | None = None
     share_hosts: bool = False
     force: bool = False
+    # Called after the last run, while the builds and the servers are still there.
+    afterwards: Callable[[Machines, ExperimentState, Path], None] = lambda *_: None
 
     def measure(
         self, workload: Workload, experiment: Experiment, past: Sequence[Run], writer: store.Store
@@ -37,6 +40,7 @@ class Session:
                 writer.save(experiment)
                 state = ExperimentState(experiment.design, past)
                 noticed = measure_and_store(state, past, machines, writer, self.watcher)
+                self.afterwards(machines, state, writer.folder)
         except KeyboardInterrupt:
             # It may have struck halfway through an update, so the stored runs are read again.
             experiment, runs = store.load(writer.folder)
@@ -68,7 +72,8 @@ class Session:
         experiment = replace(experiment, host={**experiment.host, **machines.facts})
         if not begun:
             survey = machines.survey()
-            design = replace(experiment.design, absent=survey.absent)
+            counter = str(machines.facts.get("counter", experiment.design.counter))
+            design = replace(experiment.design, absent=survey.absent, counter=counter)
             if survey.apart_because:
                 design = replace(design, together=False)
                 message = f"The runs were made one at a time, since {survey.apart_because}."

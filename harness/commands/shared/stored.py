@@ -11,6 +11,7 @@ from harness.errors import UsageError
 from harness.measure.schedule import Schedule
 from harness.model import Design, Direction, Experiment, Run
 from harness.names import one_of
+from harness.profiles.explanation import stored_in
 from harness.report.verdict.context import Context
 from harness.report.verdict.result import VerdictResult
 from harness.stopping.conclusion import conclude
@@ -23,7 +24,8 @@ def result_of(
 ) -> VerdictResult:
     unfinished = Schedule(state).next() is not None
     context = Context(experiment, folder, interrupted, unfinished, caveats=experiment.caveats)
-    return VerdictResult(conclude(state), context)
+    outcome = conclude(state)
+    return VerdictResult(outcome, replace(context, explanations=stored_in(folder, outcome)))
 
 
 def reanalyse(

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from harness.model import Caveat, Experiment
+from harness.profiles.explanation import Explanation
 from harness.verdict.comparison import Comparison
 from harness.verdict.outcome import Outcome
 
@@ -35,6 +36,7 @@ class Context:
     unfinished: bool = False  # `harness resume` has work to do.
     rerun: str = ""  # For other tools' files: the `harness run` command that measures them anew.
     caveats: tuple[Caveat, ...] = ()
+    explanations: tuple[Explanation, ...] = ()
 
     def next_command(self, outcome: Outcome) -> str | None:
         """The command that would settle what is open."""

@@ -3,6 +3,7 @@
 from typing import Any
 
 from harness.model import Verdict
+from harness.report.explanation.data import record
 from harness.report.verdict.context import Context
 from harness.report.verdict.warnings import warnings
 from harness.report.verdict.words import headline
@@ -32,6 +33,7 @@ def verdict_data(outcome: Outcome, context: Context) -> dict[str, Any]:
             }
             for ranking in outcome.rankings
         ],
+        "explanations": list(map(record, context.explanations)),
         "unmatched": outcome.unmatched,
         "missing": outcome.missing,
         "samples": [

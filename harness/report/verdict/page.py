@@ -8,6 +8,7 @@ from functools import partial
 from harness.model import Verdict
 from harness.names import some
 from harness.report.document import Block, Code, Document, Figures, Section, Text
+from harness.report.explanation.page import explained
 from harness.report.verdict import charts, tables
 from harness.report.verdict.context import Context, hopeless, still_open
 from harness.report.verdict.setup import setup
@@ -42,6 +43,7 @@ def page(outcome: Outcome, context: Context, detailed: bool) -> Document:
         drawn = [c for c in outcome.comparisons if c.decides or (c.benchmark, c.metric) in ranked]
         blocks.append(Figures(partial(charts.forest, drawn), gauge))
     blocks += _evidence(deciding[0], outcome, detailed) if single else _overview(outcome)
+    blocks += explained(context.explanations, detailed=detailed, named=not single)
     blocks += _others(outcome, detailed)
     blocks += _caveats(outcome, context, detailed)
     blocks += _next_step(outcome, context)

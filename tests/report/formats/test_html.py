@@ -5,7 +5,9 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 import harness
-from harness.report.plain import one_line
+from harness.profiles import store as profiles
+from harness.profiles.model import Function, Profile, Side
+from harness.report.plain import one_line, printable
 from tests.report.results import AWKWARD, DATA, program, store
 
 QUIET = "gpu", "quic", "background-networking", "component-update", "sync"
@@ -63,6 +65,30 @@ def test_verdict_then_forest_then_evidence_then_setup(show):
     assert all(page.locator("figcaption span").all_text_contents())
     assert page.locator("pre").all_text_contents() == ["margin: 2%\n", "harness run 'a b'"]
     assert "Z80" in page.inner_text("section:has-text('Host')")
+
+
+def test_the_flame_graph_is_to_scale_zooms_and_keeps_names_as_text(show):
+    main, parse = Function("main"), Function("parse")
+    common = {(main, Function(name)): 0.001 for name in AWKWARD}
+    old, new = ({(main, parse): cost, **common} for cost in (0.002, 0.008))
+    sides = (Side.of([each] * 6, [each]) for each in (old, new))
+    profiles.save(Path(store("why", {"": 0.3})), [Profile("", "old", "new", "perf", "s", *sides)])
+    page = show(harness.compare("why").render("html"))
+    frames = page.locator(".flame > span")
+    names = [printable(name) for name in sorted([*AWKWARD, "parse +6 ms"])]
+    assert frames.all_text_contents() == ["all", "main", *names]
+    assert page.locator(".flames :is(script, img, a)").count() == 0
+
+    def share(frame):
+        return frame.bounding_box()["width"] / frames.first.bounding_box()["width"]
+
+    grown = page.locator(".flame > span.bad")
+    assert share(grown) == pytest.approx(8 / 16, abs=0.01)
+    assert "own: 2 ms → 8 ms" in grown.get_attribute("title")
+    grown.click()
+    assert share(grown) == pytest.approx(1, abs=0.01)
+    frames.first.click()
+    assert share(grown) == pytest.approx(8 / 16, abs=0.01)
 
 
 def test_the_forest_puts_each_interval_where_its_figures_say(show):

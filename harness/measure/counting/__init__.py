@@ -1,0 +1,1 @@
+"""Counts the instructions of a run's process tree, by hardware counters or under valgrind."""

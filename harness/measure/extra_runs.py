@@ -1,0 +1,101 @@
+"""Runs under a profiler or a counter. Their times never enter a verdict."""
+
+import os
+import shutil
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+from harness.errors import HarnessError
+from harness.measure.invocation import Invocation
+from harness.measure.launcher.client import Launch, Launcher
+from harness.measure.schedule import Slot
+from harness.measure.services import Service
+from harness.measure.steps import Place
+from harness.measure.workspace import Workspace
+from harness.units import format_duration
+
+SLOWDOWN = 200  # Of a run's time limit. Callgrind can be a hundred times slower than the program.
+_STARTING = 30.0  # Seconds more, for a tool that has large debug information to read.
+
+
+class ToolError(HarnessError):
+    """A profiler or a counter is missing or has failed. The first line says what to do."""
+
+
+class ExtraRuns:
+    def __init__(self, space: Workspace, stack: ExitStack) -> None:
+        self.space, self._stack = space, stack
+        self.folder = space.scratch / "extra"  # For the tool's files. Each run finds it empty.
+
+    def invocation(self, slot: Slot) -> Invocation:
+        return self.space.invocations[slot.benchmark, slot.variant, slot.build]
+
+    def servers(self, slot: Slot) -> list[int]:
+        """The processes of the variant's own servers, whose work is part of its runs."""
+        own = (each for each in self._services(slot) if not each.shared)
+        return [process for each in own for process in each.launcher.members()]
+
+    def program(self, name: str) -> str | None:
+        return shutil.which(name, path=self.space.environment.get("PATH"))
+
+    def run(self, slot: Slot, under: Callable[[Launch], Launch]) -> None:
+        """Makes the run with its `prepare` and `conclude`. `under` puts the tool around it."""
+        invocation = self.invocation(slot)
+        if invocation.built.failure:
+            raise ToolError(invocation.built.failure)
+        shutil.rmtree(self.folder, ignore_errors=True)
+        self.folder.mkdir()
+        launch, values = invocation.launch_for(slot), invocation.values_for(slot)
+        Path(values["result"]).unlink(missing_ok=True)  # Some tools refuse to overwrite it.
+        place = Place(slot.variant, invocation.setup, values, launch.env, launch.cwd)
+        steps = invocation.job.steps
+        if failure := self.space.steps.run("prepare", steps["prepare"], place):
+            raise ToolError(failure)
+        own = self._services(slot)
+        for service in self.space.steps.services.values():
+            service.resume() if service in own else service.pause()
+        failure = self._failure(under(self._set_aside(launch, slot)))
+        concluding = self.space.steps.run("conclude", steps["conclude"], place)
+        if failure or concluding:
+            raise ToolError(failure or concluding)
+
+    @cached_property
+    def _launcher(self) -> Launcher:
+        launcher = Launcher(self.space.environment, self.space.scratch, timed=True)
+        self._stack.callback(launcher.close)
+        return launcher
+
+    def _services(self, slot: Slot) -> list[Service]:
+        invocation, services = self.invocation(slot), self.space.steps.services
+        return [services[n] for n in (invocation.setup, invocation.server) if n in services]
+
+    def _set_aside(self, launch: Launch, slot: Slot) -> Launch:
+        """With streams of its own, since the timed run's output may be yet to be checked."""
+        env = dict(launch.env)
+        # Python's work depends on the order of its sets, so the runs of a pair share that order.
+        if not {**self.space.environment, **env}.get("PYTHONHASHSEED", "").isdecimal():
+            env["PYTHONHASHSEED"] = str(slot.seed)
+        is_kept = launch.stdout not in ("", os.devnull)
+        return replace(
+            launch,
+            env=env,
+            stdout=str(self.space.scratch / "extra.out") if is_kept else os.devnull,
+            stderr=str(self.space.scratch / "extra.err"),
+            timeout=launch.timeout and SLOWDOWN * launch.timeout + _STARTING,
+        )
+
+    def _failure(self, launch: Launch) -> str:
+        done = self._launcher.run(launch)
+        if done.timed_out:
+            return f"still running after {format_duration(launch.timeout or 0)}"
+        is_ignored = done.exit_code in self.space.workload.spec.ignore_failure
+        return (
+            done.explain(launch.stderr) if done.error or (done.exit_code and not is_ignored) else ""
+        )
+
+
+def prefixed(launch: Launch, *words: str | Path) -> Launch:
+    return replace(launch, argv=[*map(str, words), *launch.argv])

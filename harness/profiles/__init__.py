@@ -1,0 +1,1 @@
+"""Two variants' profiles, how they are stored, and which functions they blame for a change."""
