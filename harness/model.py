@@ -227,6 +227,7 @@ class Design:
     prebuilt: bool = False  # A build or a setup comes first, and might do the measuring.
     ranked: bool = False  # Look for the best variant, and drop clear losers.
     absent: tuple[tuple[str, str], ...] = ()  # Benchmarks that a variant does not have.
+    turn: int = 16  # Replications in a row for one benchmark: neighbours forecast each other.
     extensions: tuple[Mapping[str, int], ...] = ()  # Each `resume --more`: totals by benchmark.
 
     def variants_of(self, benchmark: str) -> tuple[str, ...]:

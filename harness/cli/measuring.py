@@ -25,6 +25,16 @@ def add_building(group: argparse._ActionsContainer) -> None:
     )
 
 
+def add_python(group: argparse._ActionsContainer) -> None:
+    group.add_argument(
+        "--python",
+        action="append",
+        metavar="TARGET",
+        help="time Python functions: FILE.py, FILE.py:NAME, or a folder such as an asv suite",
+    )
+    group.add_argument("--interpreter", metavar="PATH", help="their Python (the project's own)")
+
+
 def add_together(group: argparse._ActionsContainer) -> None:
     group.add_argument(
         "--together",
@@ -49,11 +59,12 @@ def inputs_of(targets: Sequence[Any], overrides: dict[str, Any]) -> Callable[[],
     def inputs() -> Iterable[Path]:
         from harness.spec.input import SpecInput
 
-        return SpecInput.of(targets).workload(overrides).inputs()
+        return SpecInput.of(targets, overrides).workload(overrides).inputs()
 
     return inputs
 
 
 def spec_options(args: argparse.Namespace) -> dict[str, Any]:
     """The options that override a key of the spec."""
-    return options.settings(args) | options.given(args, "timeout", "only", "build", "cache")
+    keys = "timeout", "only", "build", "cache", "python", "interpreter"
+    return options.settings(args) | options.given(args, *keys)

@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 from harness.measure.host import HostWatch
 from harness.measure.loop import Executor, measure
 from harness.measure.schedule import Replication, Schedule
-from harness.model import INSTRUCTIONS, Caveat, Run
+from harness.model import INSTRUCTIONS, Caveat, Design, Run
 from harness.stopping.experiment import ExperimentState
 from harness.store import Store
 
@@ -17,6 +17,7 @@ class Survey(NamedTuple):
 
     absent: tuple[tuple[str, str], ...]
     apart_because: str = ""  # Why runs that were to be together cannot be.
+    design: Design | None = None  # With the benchmarks that importing has shown.
 
 
 class Machines(Executor, Protocol):

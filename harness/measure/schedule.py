@@ -10,8 +10,6 @@ from itertools import product
 from harness.model import Run
 from harness.stopping.experiment import ExperimentState
 
-_TURN = 16  # Replications in a row for one benchmark: neighbours in time forecast each other.
-
 
 @dataclass(frozen=True)
 class Slot:
@@ -60,7 +58,7 @@ class Schedule:
         for _ in range(len(self._queue)):
             benchmark = self._queue[0]
             replication = self._next_of(benchmark)
-            if not replication or (replication[0].replication % _TURN == 0):
+            if not replication or (replication[0].replication % self._design.turn == 0):
                 self._queue.rotate(-1)
             if replication:
                 return replication

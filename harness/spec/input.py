@@ -6,14 +6,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any
 
 from harness.errors import UsageError
 from harness.spec.overrides import from_commands, from_mapping, overlaid
+from harness.spec.python import spec_for
 from harness.spec.source import SpecSource, read_spec
 from harness.spec.workload import Workload, check_spec
 
 Target = str | PathLike[str] | Mapping[str, Any] | Sequence[str]
+_NONE: Mapping[str, Any] = MappingProxyType({})
 
 
 def is_spec_file(target: Target) -> bool:
@@ -32,19 +35,29 @@ class SpecInput:
     folder: Path = Path()
 
     @classmethod
-    def of(cls, targets: Sequence[Target]) -> "SpecInput":
+    def of(cls, targets: Sequence[Target], options: Mapping[str, Any] = _NONE) -> "SpecInput":
+        """With no targets, the option `python` stands for a spec."""
+        if not targets and (python := options.get("python")):
+            named = [python] if isinstance(python, str | PathLike) else python
+            spec = spec_for(
+                [str(each) for each in named], across_revisions=bool(options.get("git"))
+            )
+            return cls(from_mapping(spec))
         files = [target for target in targets if is_spec_file(target)]
         if not targets or (files and len(targets) > 1):
-            raise UsageError("give one spec file, or else commands, each in quotes")
+            raise UsageError("give one spec file, or commands, each in quotes, or --python")
         first = targets[0]
         if isinstance(first, Mapping):
             return cls(from_mapping(first))
         if files and isinstance(first, str | PathLike):
             return cls(read_spec(Path(first)), Path(first), Path(first).parent)
+        if options.get("python"):
+            raise UsageError(f"'{first}' would be a command; write --python before each target")
         return cls(from_commands(targets))
 
     def workload(self, options: Mapping[str, Any]) -> Workload:
         return check_spec(overlaid(self.source, options), self.folder)
 
     def name(self, workload: Workload) -> str:
-        return workload.spec.name or (self.file.stem if self.file else "commands")
+        plain = "functions" if all(job.python for job in workload.jobs) else "commands"
+        return workload.spec.name or (self.file.stem if self.file else plain)

@@ -12,6 +12,7 @@ from typing import Any
 from harness.errors import UsageError, did_you_mean
 from harness.spec import template
 from harness.spec.fields import Command
+from harness.spec.python import Functions, functions_of
 from harness.spec.schema import Benchmark, Parse, RunSettings, Spec, Variant
 from harness.spec.source import SpecSource, Where
 
@@ -39,6 +40,7 @@ class Job:
     parse: Parse | None
     margin: float | None
     serve: Command | None
+    python: Functions | None = None
 
     def mentions(self, name: str, *steps: str) -> bool:
         """Is `{name}` in these steps, or with none given, in how a run starts?"""
@@ -112,7 +114,11 @@ def _crossed(name: str, settings: RunSettings, axes: Any, where: Where) -> Itera
 
 
 def _variants(spec: Spec, source: SpecSource) -> list[_Entry]:
-    if not spec.variants and not spec.sweep and not (spec.command or spec.benchmarks):
+    if (
+        not spec.variants
+        and not spec.sweep
+        and not (spec.command or spec.python or spec.benchmarks)
+    ):
         raise source.error((), "there is nothing to run; add `variants`, each with a command")
     named = spec.variants or {"" if spec.sweep else spec.name or "default": Variant()}
     found = [
@@ -137,16 +143,22 @@ def _benchmarks(spec: Spec, source: SpecSource) -> list[_Entry]:
     ]
     names = _unique(found, "benchmarks", source)
     chosen = set() if spec.only else set(names)
+    # The names of Python functions are known only once they are imported.
+    inherited = spec.python or any(each.python for each in spec.variants.values())
+    functions = {
+        e.name for e in found if e.settings.python or (inherited and not e.settings.command)
+    }
     for wanted in spec.only:
-        matched = [
-            name
-            for name in names
-            if fnmatchcase(name, wanted) or wanted in (name, *re.split("[/,]", name))
-        ]
-        if not (matched := matched or [name for name in names if wanted in name]):
+        if not (matched := [*selected(wanted, names), *functions]):
             raise source.error(("only",), f"no benchmark '{wanted}'; {did_you_mean(wanted, names)}")
         chosen.update(matched)
     return [entry for entry in found if entry.name in chosen]
+
+
+def selected(wanted: str, names: list[str]) -> list[str]:
+    """The benchmarks that one value of `only` stands for."""
+    whole = [n for n in names if fnmatchcase(n, wanted) or wanted in (n, *re.split("[/,]", n))]
+    return whole or [name for name in names if wanted in name]
 
 
 def _unique(entries: list[_Entry], key: str, source: SpecSource) -> list[str]:
@@ -179,10 +191,11 @@ class _Layers:
         self.used.update(template.placeholders(tuple(self._params.values())))
         serve, where = self._setting("serve")
         own, revision = self.benchmark.settings, self.variant.settings.git
+        python = functions_of(self._layers, self.source, self._filled)
         return Job(
             self.benchmark.name,
             self.variant.name,
-            self._command(),
+            python.command if python else self._command(),
             self._environment(),
             self._text("cwd"),
             self._text("stdin"),
@@ -195,6 +208,7 @@ class _Layers:
             own.parse if "parse" in own.model_fields_set else self.spec.parse,
             own.margin,
             self._filled(serve, where) if serve else None,
+            python,
         )
 
     def _command(self) -> Command:

@@ -20,6 +20,8 @@ def overlaid(source: SpecSource, options: Mapping[str, Any]) -> SpecSource:
     options = {key: value for key, value in options.items() if value is not None}
     if (paired := options.pop("paired", None)) is not None:
         options["design"] = "paired" if paired else "unpaired"
+    if not source.name and any("python" in entry for entry in _entries(data, "variants")):
+        options.pop("python", None)  # It has become these variants.
     if revisions := options.pop("git", None):
         _use_revisions(data, [revisions] if isinstance(revisions, str) else revisions, source)
     displaced = set(options) - {"params", "env"}

@@ -33,6 +33,8 @@ class RunSettings(SpecSection):
     """How a run starts. A variant's settings beat a benchmark's, which beat the top level's."""
 
     command: f.OneCommand | None = None
+    python: f.Texts = ()
+    interpreter: f.OneCommand | None = None
     params: dict[str, f.Text] = {}
     env: dict[str, f.Text] = {}
     cwd: f.Text | None = None

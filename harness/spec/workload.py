@@ -16,6 +16,7 @@ from harness.spec.conflicts import check_conflicts
 from harness.spec.jobs import Job, jobs_of
 from harness.spec.metrics import counter_of, metric_of
 from harness.spec.mistakes import validated
+from harness.spec.python import check_functions, for_functions
 from harness.spec.schema import MetricSource, Spec
 from harness.spec.source import SpecSource
 
@@ -72,6 +73,7 @@ def check_spec(source: SpecSource, folder: Path) -> Workload:
     spec = validated(source)
     jobs = jobs_of(spec, source)
     check_conflicts(spec, jobs, source)
+    check_functions(spec, jobs, source)
     return Workload(spec, source, folder.resolve(), jobs, _design(spec, jobs, source))
 
 
@@ -84,12 +86,12 @@ def measuring_digest(data: dict[str, Any]) -> str:
 
 def _design(spec: Spec, jobs: list[Job], source: SpecSource) -> Design:
     metrics = {metric.name: metric for metric in BUILT_IN_METRICS}
-    parsed = any(job.parse for job in jobs)
+    parsed, functions = any(job.parse for job in jobs), any(job.python for job in jobs)
     if counter := counter_of(spec, parsed=parsed):
         metrics[INSTRUCTIONS] = Metric(INSTRUCTIONS)
     metrics |= {name: metric_of(name, m, source, parsed=parsed) for name, m in spec.metrics.items()}
     for name in spec.decide_on:
-        if name not in metrics and not parsed:
+        if name not in metrics and not parsed and not functions:
             problem = f"there is no metric '{name}'; {did_you_mean(name, [*metrics, INSTRUCTIONS])}"
             raise source.error(("decide_on",), problem)
     design = Design(
@@ -104,10 +106,11 @@ def _design(spec: Spec, jobs: list[Job], source: SpecSource) -> Design:
         prebuilt=any(job.steps["build"] or job.steps["setup"] for job in jobs),
         ranked=bool(spec.sweep),
     )
+    design = for_functions(design, jobs) if functions else design
     chosen = {key: value for key in settings.SETTINGS if (value := spec.setting(key)) is not None}
     try:
         design = settings.applied(design, chosen)
-        if not parsed and not spec.only:  # Or else the names are not all known yet.
+        if not (parsed or functions or spec.only):  # Or else the names are not all known yet.
             names = [*design.benchmarks] if any(design.benchmarks) else ["", *design.variants]
             settings.check_accepted(design.decision, [*names, *design.decide_on])
         return design

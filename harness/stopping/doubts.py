@@ -6,6 +6,7 @@ from statistics import median
 from harness.model import Caveat
 from harness.stopping.benchmark import BenchmarkState
 from harness.stopping.carry_over import CONFIRMED, SUSPECTED
+from harness.stopping.first_calls import cached_answer
 from harness.units import SECONDS, format_quantity
 from harness.verdict.comparison import Comparison
 
@@ -19,7 +20,7 @@ _SLOWER = 0.1  # Two first runs of the same work mostly lie closer than this.
 def doubted(comparison: Comparison, benchmark: BenchmarkState) -> Comparison:
     if not comparison.decides or not comparison.change:
         return comparison
-    for check in (_one_observation, _first_runs, _carry_over):
+    for check in (_one_observation, _first_runs, cached_answer, _carry_over):
         comparison = check(comparison, benchmark)
     return comparison
 

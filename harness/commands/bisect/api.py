@@ -101,8 +101,9 @@ def bisect(
     profiling the culprit against its parent. Other keywords override keys of the spec.
     """
     chosen = profiler_named(profiler) if profiler else None
-    given = SpecInput.of(targets)
-    source = overlaid(given.source, {**options, "git": [good, bad]})
+    options = {**options, "git": [good, bad]}
+    given = SpecInput.of(targets, options)
+    source = overlaid(given.source, options)
     given = SpecInput(source, given.file, given.folder)
     workload = given.workload({})
     ends = [resolve(workload.folder, revision, out) for revision in (good, bad)]

@@ -15,14 +15,16 @@ examples:
   harness bisect --good v1.0 --bad main spec.yaml
   harness bisect --good HEAD~50 --build make ./bench
   harness bisect --good v1.0 spec.yaml --metric instructions --margin 0.2% --explain
+  harness bisect --good v1.0 --python benchmarks/
 """
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("targets", nargs="+", metavar="SPEC|CMD", help="a YAML spec, or a command")
+    parser.add_argument("targets", nargs="*", metavar="SPEC|CMD", help="a YAML spec, or a command")
     parser.add_argument("--good", required=True, metavar="REV", help="a revision from before")
     parser.add_argument("--bad", metavar="REV", help="a revision with the slowdown (HEAD)")
     group = parser.add_argument_group("measuring, for each step")
+    measuring.add_python(group)
     measuring.add_building(group)
     measuring.add_planning(parser, group)
     measuring.add_together(group)
@@ -36,7 +38,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def execute(args: argparse.Namespace) -> int:
     from harness.cli.progress import watching
 
-    output.check_reports(args, inputs=measuring.inputs_of(args.targets, {"build": args.build}))
+    read = options.given(args, "build", "python") | {"git": [args.good]}
+    output.check_reports(args, inputs=measuring.inputs_of(args.targets, read))
     chosen = options.given(args, "good", "bad", "out", "decide_on", "explain", "profiler")
     chosen |= measuring.spec_options(args)
     with watching(plan=False) as watcher:

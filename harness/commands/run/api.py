@@ -42,7 +42,8 @@ def run(
     """Measure a spec (a file or a mapping) or bare commands, store the runs, and decide.
 
     Every other keyword overrides that key of the spec; `git` lists revisions to be the variants.
-    With `explain`, whatever is not equivalent is then profiled.
+    With `python`, which names functions to time, no spec is needed. With `explain`, whatever is
+    not equivalent is then profiled.
     """
     if not options and all(isinstance(target, str | PathLike) for target in targets):
         command_line = command_line or shlex.join(["harness", "run", *map(str, targets)])
@@ -51,7 +52,7 @@ def run(
         from harness.commands.explain.profiling import after_measuring
 
         session = replace(session, afterwards=after_measuring)
-    return start(SpecInput.of(targets), options, out, session, command_line)
+    return start(SpecInput.of(targets, options), options, out, session, command_line)
 
 
 def start(

@@ -18,13 +18,14 @@ examples:
   harness run 'gzip -c data.txt' 'gzip -1 -c data.txt'
   harness run --git main --git . spec.yaml --alternative worse
   harness run --git main --git . --build make ./bench
+  harness run --git main... --git . --python benchmarks/
   harness run -L level 1,6,9 'gzip -{level} -c data.txt'
 """
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "targets", nargs="+", metavar="SPEC|CMD", help="a YAML spec, or commands, each in quotes"
+        "targets", nargs="*", metavar="SPEC|CMD", help="a YAML spec, or commands, each in quotes"
     )
     group = parser.add_argument_group("measuring")
     group.add_argument(
@@ -33,6 +34,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="REV",
         help="a revision as a variant: . is the working tree, main... the merge base",
     )
+    measuring.add_python(group)
     measuring.add_building(group)
     options.add_settings(group, "precision")
     measuring.add_planning(parser, group)
@@ -63,15 +65,16 @@ def execute(args: argparse.Namespace) -> int:
     overrides |= measuring.spec_options(args) | hyperfine_flags.spec_options(args)
     targets = args.targets
     if hyperfine_flags.shapes_commands(args):
-        if any(map(specs.is_spec_file, targets)):
+        if args.python or any(map(specs.is_spec_file, targets)):
             raise UsageError(
                 "-n, -P, -L, --reference and repeated hooks go with bare commands, not with a spec"
+                " or --python"
             )
         targets = [hyperfine_flags.spec_of(args)]
     if args.dry_run:
         from harness.commands.run.dry_run import script
 
-        print(script(specs.SpecInput.of(targets).workload(overrides)))
+        print(script(specs.SpecInput.of(targets, overrides).workload(overrides)))
         return 0
     exports = {
         form: to for form in hyperfine_flags.EXPORTS if (to := getattr(args, f"export_{form}"))

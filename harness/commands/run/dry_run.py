@@ -9,7 +9,8 @@ from harness.spec.fields import Command
 from harness.spec.template import fill_words
 from harness.spec.workload import Workload
 
-_IN_ORDER = ("build", "setup", "serve", "ready", "prepare", "run", "conclude", "cleanup")
+_IN_ORDER: tuple[str, ...] = ("build", "setup", "serve", "ready", "prepare")
+_IN_ORDER += ("run", "interpreter", "python", "conclude", "cleanup")
 
 
 def script(workload: Workload) -> str:
@@ -25,13 +26,15 @@ def script(workload: Workload) -> str:
             variables = "".join(f"{name}={shlex.quote(value)} " for name, value in job.env.items())
             commands = {
                 **job.steps,
-                "run": [job.command],
+                "run": [] if job.python else [job.command],
+                "python": job.python.targets if job.python else [],
+                "interpreter": filter(None, [job.python.interpreter] if job.python else []),
                 "serve": [job.serve] if job.serve else [],
             }
             for kind in _IN_ORDER:
                 for command in commands[kind]:
                     text = _text(fill_words(command, {"variant": job.variant}))
-                    lines.append(f"{kind + ':':10}{printable(variables * (kind == 'run') + text)}")
+                    lines.append(f"{kind + ':':9} {printable(variables * (kind == 'run') + text)}")
     return "\n".join(lines)
 
 

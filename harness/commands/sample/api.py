@@ -1,16 +1,13 @@
 """`harness.sample` and `harness.timed`: Python functions as variants."""
 
-import inspect
 import secrets
-import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
-from functools import wraps
-from typing import Any, get_args
+from typing import Any, Literal, get_args
 
 from harness import settings
 from harness.commands.sample.callables import Callables, Measurement, reads_seed
-from harness.commands.shared.arguments import at_least
+from harness.commands.sample.timing import Check, Timed, timed
 from harness.direction import directed, named_metric
 from harness.errors import UsageError
 from harness.measure.loop import measure
@@ -24,18 +21,22 @@ from harness.stopping.experiment import ExperimentState
 from harness.units import SECONDS
 from harness.verdict.comparison import Comparison
 
+__all__ = ["sample", "timed"]
+
 
 def sample(
     variants: Mapping[str, Measurement],
     *,
     better: Direction | None = None,
     unit: str | None = None,
+    check: Check | Literal["same-output"] = False,
     **options: Any,
 ) -> VerdictResult:
     """Call each function with a seed, in shuffled order, until the verdict is known.
 
     What a function returns is the measurement, and the first function is the baseline. Further
     keywords are the spec's keys for measuring and deciding, `baseline`, `rank` and `paired`.
+    `check` is as in `timed`.
     """
     if (
         not isinstance(variants, Mapping)
@@ -56,8 +57,13 @@ def sample(
     design = Design(tuple(functions), secrets.randbits(31), metrics=(metric,), decide_on=(name,))
     design = settings.applied(design, chosen)
     design = replace(design, seeded=reads_seed(functions[design.variants[0]]))
-    state = ExperimentState(design)
-    measure(Schedule(state), Callables(functions, name))
+    if design.together:
+        raise UsageError(
+            "design: functions in one process cannot share a core at the same time. Those of"
+            " harness.timed already take turns a millisecond at a time; leave `design` out"
+        )
+    state, same = ExperimentState(design), _check_of(functions, check)
+    measure(Schedule(state), Callables(functions, name, design, same))
     outcome = conclude(state)
     if not says_what and not unit and outcome.deciding and all(map(_only_ties, outcome.deciding)):
         raise UsageError(
@@ -67,38 +73,18 @@ def sample(
     return VerdictResult(outcome, Context(Experiment("sample", design)))
 
 
+def _check_of(functions: Mapping[str, Measurement], given: object) -> Check:
+    own = [each.check for each in functions.values() if isinstance(each, Timed)]
+    check = next(filter(None, (given, *own)), False)
+    if check and len(own) < len(functions):
+        raise UsageError("check: only functions in harness.timed return something to compare")
+    if isinstance(check, str):
+        one_of(check, ["same-output"], "check")
+    return check if callable(check) else bool(check)
+
+
 def _only_ties(comparison: Comparison) -> bool:
     data = comparison.observations
     if data is None or len(data.a) < 2:
         return False
     return not data.differences.any() if data.paired else len({*data.a, *data.b}) == 1
-
-
-def timed(function: Callable[..., object], *, calls: int = 1) -> Measurement:
-    """A function of a seed that returns the seconds that one call of `function` takes.
-
-    `function` gets the seed if it needs an argument. One that takes microseconds is timed better
-    over many `calls` in a row.
-    """
-    calls = at_least(1, calls, "calls")
-    if inspect.iscoroutinefunction(function) or inspect.isgeneratorfunction(function):
-        raise UsageError("calling this function does none of its work; time one that runs it")
-    try:
-        inspect.signature(function).bind()
-        wants_seed = False
-    except TypeError:
-        wants_seed = True
-    except ValueError:  # Some built-in functions have no signature.
-        wants_seed = False
-
-    @wraps(function)
-    def measurement(seed: int) -> float:
-        arguments = (seed,) if wants_seed else ()
-        start = time.perf_counter()
-        for _ in range(calls):
-            function(*arguments)
-        return (time.perf_counter() - start) / calls
-
-    measurement.harness_seeded = wants_seed  # type: ignore[attr-defined]
-    measurement.harness_timed = True  # type: ignore[attr-defined]
-    return measurement

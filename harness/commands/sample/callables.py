@@ -6,8 +6,9 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from types import FunctionType
 
-from harness.measure.schedule import Replication
-from harness.model import Run
+from harness.commands.sample.timing import SEEDS, Check, Timed, difference, time_in_turns
+from harness.measure.schedule import Replication, derive_seed
+from harness.model import Design, Run
 
 Measurement = Callable[[int], float]
 
@@ -17,11 +18,41 @@ class Callables:
 
     capacity = 1
 
-    def __init__(self, functions: Mapping[str, Measurement], metric: str) -> None:
-        self._functions, self._metric = functions, metric
+    def __init__(
+        self, functions: Mapping[str, Measurement], metric: str, design: Design, check: Check
+    ) -> None:
+        self._functions, self._metric, self._design, self._check = functions, metric, design, check
+        self._timed = {n: f for n in design.variants if isinstance(f := functions[n], Timed)}
+        self._differences = difference(self._timed, design.seed % SEEDS, check) if check else {}
+        for name, each in self._timed.items():
+            if not each.calls and name not in self._differences:
+                each.rehearse(design.decision.margin)
         self._last = time.perf_counter()
 
     def submit(self, replication: Replication) -> Iterator[Run]:
+        seed, names = replication[0].seed, [slot.variant for slot in replication]
+        if self._check and self._design.seeded:  # On another input than those that are timed.
+            self._differences |= difference(self._timed, derive_seed(seed, "check"), self._check)
+        if self._timed.keys() >= set(names) and len(set(names)) == len(names):
+            return self._in_turns(replication)
+        return self._one_by_one(replication)
+
+    def _in_turns(self, replication: Replication) -> Iterator[Run]:
+        names = [slot.variant for slot in replication if slot.variant not in self._differences]
+        totals = time_in_turns(self._timed, names, replication[0].seed)
+        # Waiting for a CPU is left out of all the runs of a replication, or of none.
+        is_known = all(total.one_thread for total in totals.values())
+        now = time.perf_counter()
+        elapsed, self._last = (now - self._last) / len(replication), now
+        for slot in replication:
+            if total := totals.get(slot.variant):
+                seconds = (total.own if is_known else total.wall) / total.calls
+                yield slot.to_run(metrics={self._metric: seconds}, elapsed=elapsed)
+            else:
+                message = self._differences[slot.variant]
+                yield slot.to_run(status="failed", message=message, elapsed=elapsed)
+
+    def _one_by_one(self, replication: Replication) -> Iterator[Run]:
         # All calls come first, so that none of our work falls between the runs of a pair.
         results = [(self._functions[s.variant](s.seed), time.perf_counter()) for s in replication]
         for slot, (returned, now) in zip(replication, results, strict=True):

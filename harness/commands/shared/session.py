@@ -46,6 +46,8 @@ class Session:
             experiment, runs = store.load(writer.folder)
             state = ExperimentState(experiment.design, runs)
             return result_of(state, experiment, writer.folder, interrupted=True)
+        if any(job.python for job in workload.jobs):  # The workers' own starts would seem foreign.
+            noticed = [each for each in noticed if each.code != "busy"]
         lasting = (each for each in experiment.caveats if each.code not in _PASSING)
         found = [*lasting, *machines.caveats, *(() if self.cluster else noticed)]
         if (caveats := tuple(dict.fromkeys(found))) != experiment.caveats:
@@ -54,7 +56,23 @@ class Session:
         return result_of(state, experiment, writer.folder)
 
     def _machines(self, workload: Workload, experiment: Experiment, stack: ExitStack) -> Machines:
-        workload, announce = replace(workload, design=experiment.design), self.watcher.announce
+        announce = self.watcher.announce
+        if any(job.python for job in workload.jobs):
+            if self.cluster:
+                raise UsageError("Python functions are timed on one machine; leave out --cluster")
+            from harness.measure.functions.runner import FunctionRunner
+
+            # The stored design names the functions, where the jobs go by the spec's own entries.
+            own = workload.design
+            design = replace(
+                experiment.design,
+                benchmarks=own.benchmarks,
+                benchmark_margins=own.benchmark_margins,
+            )
+            return FunctionRunner(
+                replace(workload, design=design), experiment.commits, stack, announce
+            )
+        workload = replace(workload, design=experiment.design)
         if self.cluster is None:
             return Runner(workload, experiment.commits, stack, announce)
         if experiment.design.together:
@@ -73,7 +91,8 @@ class Session:
         if not begun:
             survey = machines.survey()
             counter = str(machines.facts.get("counter", experiment.design.counter))
-            design = replace(experiment.design, absent=survey.absent, counter=counter)
+            design = survey.design or experiment.design
+            design = replace(design, absent=survey.absent, counter=counter)
             if survey.apart_because:
                 design = replace(design, together=False)
                 message = f"The runs were made one at a time, since {survey.apart_because}."

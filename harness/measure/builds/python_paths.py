@@ -12,23 +12,28 @@ _SOURCE_FOLDERS = ("src", "lib", "python")
 _NOT_THE_PROJECT = {"tests", "test", "examples", "docs", "vendor", "third_party"}
 
 
-def import_variables(
-    checkout: Path, working_tree: Path, words: Sequence[str], inherited: Mapping[str, str]
-) -> dict[str, str]:
-    """Returns the variables that make Python import from the checkout, for a command's `words`."""
+def import_folders(checkout: Path) -> list[Path]:
+    """Returns the folders that hold the packages of the checkout's projects."""
     projects = {
         found.parent
         for depth in ("", "*/", "*/*/")
         for name in _PROJECT_FILES
         for found in checkout.glob(depth + name)
-        if not any(_is_aside(part) for part in found.parent.relative_to(checkout).parts)
+        if not any(is_aside(part) for part in found.parent.relative_to(checkout).parts)
     }
-    paths = [
+    return [
         folder
         for project in sorted(projects)
         for folder in (*(project / name for name in _SOURCE_FOLDERS), project)
         if folder == project or _holds_modules(folder)
     ]
+
+
+def import_variables(
+    checkout: Path, working_tree: Path, words: Sequence[str], inherited: Mapping[str, str]
+) -> dict[str, str]:
+    """Returns the variables that make Python import from the checkout, for a command's `words`."""
+    paths = import_folders(checkout)
     for path in map(Path, filter(None, inherited.get("PYTHONPATH", "").split(os.pathsep))):
         inside = path.is_relative_to(working_tree) and (checkout / path.relative_to(working_tree))
         paths.append(inside if inside and inside.exists() else path)
@@ -47,7 +52,7 @@ def import_variables(
     return variables
 
 
-def _is_aside(name: str) -> bool:
+def is_aside(name: str) -> bool:
     return name.startswith(".") or name in _NOT_THE_PROJECT
 
 

@@ -204,7 +204,7 @@ def test_sample_says_when_a_function_was_not_timed():
 def test_timed_passes_the_seed_only_where_it_is_wanted():
     calls = []
     assert harness.timed(lambda seed: calls.append(seed), calls=2)(7) > 0
-    assert harness.timed(lambda: calls.append(None))(7) > 0
+    assert harness.timed(lambda: calls.append(None), calls=1)(7) > 0
     assert calls == [7, 7, None]
 
 

@@ -1,0 +1,120 @@
+"""Tries a benchmark out before any run counts: does it work, and how is it to be called?"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+
+from harness.measure.functions.interpreter import Failure
+from harness.measure.functions.pace import Pace, Rehearsal, reconciled
+from harness.measure.functions.trials import Trial, ask_all, set_up
+
+# A call has used up what its setup made if the next one takes under half as long, and this many
+# seconds less. The CPU's cold caches alone seldom make such a gap.
+_USED_UP, _GAP = 2, 1e-5
+_TRIES = 3  # A gap counts only if it comes every time.
+_TOO_SHORT = 2e-6  # Seconds. Timed alone, a shorter call would be mostly the clock's own time.
+
+NewTrials = Callable[[], list[Trial]]
+
+
+@dataclass
+class Plan:
+    """All but `between_setups` and `apart` are by variant."""
+
+    between_setups: int = 0  # Calls after which it is set up anew; 0 for never.
+    apart: bool = False  # The variants cannot be set up at the same time, as when they need a port.
+    paces: dict[str, Pace] = field(default_factory=dict)
+    failures: dict[str, Failure] = field(default_factory=dict)
+    files: dict[str, list[str]] = field(default_factory=dict)  # Of the modules that it imported.
+
+    def groups(self, trials: list[Trial]) -> list[list[Trial]]:
+        return [[each] for each in trials] if self.apart else [trials]
+
+    def note(self, trials: Sequence[Trial]) -> None:
+        self.failures |= {each.slot.variant: each.failure for each in trials if each.failure}
+
+
+def rehearse(new_trials: NewTrials, margin: float, *, apart: bool) -> Plan:
+    plan = _planned(new_trials, margin, apart=apart)
+    raised = any(each.status == "failed" and not each.skipped for each in plan.failures.values())
+    if raised and not apart and not _hangs(plan) and sum(not t.failure for t in new_trials()) > 1:
+        alone = _planned(new_trials, margin, apart=True)
+        return alone if len(alone.failures) < len(plan.failures) else plan
+    return plan
+
+
+def _planned(new_trials: NewTrials, margin: float, *, apart: bool) -> Plan:
+    """asv sets up before every call. That hides what builds up over many calls and is slow, so
+    here a function is called again and again, unless it shows that it needs its setup.
+    """
+    if not any(t.case.has_setup and t.case.is_timed for t in new_trials()):
+        return _rehearsed(new_trials(), Plan(0, apart), margin)
+    probed = Plan(0, apart)
+    number, uses_up, changes = _probe(new_trials(), probed)
+    if _hangs(probed):
+        return probed
+    if not number and not uses_up:
+        repeated = _rehearsed(new_trials(), Plan(0, apart), margin)
+        builds_up = any(pace.period for pace in repeated.paces.values())
+        if _hangs(repeated) or not (repeated.failures or (changes and not builds_up)):
+            return repeated
+        fresh = _rehearsed(new_trials(), Plan(1, apart), margin, patience=0)
+        needs_setup = len(fresh.failures) < len(repeated.failures) or (changes and not builds_up)
+        return fresh if needs_setup else repeated
+    return _rehearsed(new_trials(), Plan(number or 1, apart), margin)
+
+
+def _hangs(plan: Plan) -> bool:
+    return any(each.status == "timeout" for each in plan.failures.values())
+
+
+def _probe(everyone: list[Trial], plan: Plan) -> tuple[int, bool, bool]:
+    """Returns its `number`, whether a call uses up its setup, and whether it changes that."""
+    number, uses_up, changes = 0, False, False
+    for trials in plan.groups(everyone):
+        with set_up(trials, 0):
+            number = int(max(number, *(each.settings.get("number", 0) for each in trials)))
+            changed = [] if number else ask_all(trials, "changes_instance")
+            for trial, has_changed in zip(trials, changed, strict=False):
+                for _ in range(_TRIES):
+                    trial.ask("first_and_second")
+                    first, second = trial.receive(2 * trial.timeout) or (0.0, 0.0)
+                    if first < _USED_UP * second + _GAP:
+                        changes = changes or (has_changed and second > _TOO_SHORT)
+                        break
+                else:
+                    uses_up = True
+        plan.note(trials)
+    return number, uses_up, changes
+
+
+def _rehearsed(everyone: list[Trial], plan: Plan, margin: float, patience: float = 1) -> Plan:
+    for trials in plan.groups(everyone):
+        with set_up(trials, plan.between_setups):
+            _find_paces([each for each in trials if each.case.is_timed], plan, margin, patience)
+            ask_all([each for each in trials if not each.case.is_timed], "value")
+            for trial, audit in zip(trials, ask_all(trials, "audit"), strict=True):
+                plan.files[trial.slot.variant], strays = audit or ([], [])
+                trial.worker.refuse(strays)
+        plan.note(trials)
+    plan.paces = reconciled(plan.paces, margin)
+    return plan
+
+
+def _find_paces(trials: list[Trial], plan: Plan, margin: float, patience: float) -> None:
+    """The variants rehearse side by side, since none is compared with another."""
+    rehearsals = {
+        t: Rehearsal(margin, int(t.settings.get("min_run_count", 0)), patience) for t in trials
+    }
+    wanted = dict.fromkeys(trials, (1, 1))
+    while wanted:
+        for trial, (calls, batches) in wanted.items():
+            trial.ask("time", calls, batches, None)
+        for trial, (calls, _) in wanted.items():
+            rehearsals[trial].add(trial.batches(calls))
+        wanted = {t: more for t in wanted if not t.failure and (more := rehearsals[t].next())}
+    for trial in trials:
+        if not trial.failure:
+            pace = rehearsals[trial].pace
+            warm_up = max(pace.warm_up, round(trial.settings["warmup_time"] / pace.seconds))
+            least = max(pace.least, int(trial.settings["number"]))
+            plan.paces[trial.slot.variant] = replace(pace, warm_up=warm_up, least=least)
