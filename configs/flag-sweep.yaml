@@ -1,11 +1,11 @@
-# Twelve flag sets. Clear losers are dropped early, and the winner is confirmed on fresh runs.
+# Twelve flag sets. Clear losers are dropped early, and the set to ship is confirmed on fresh runs.
 name: flag-sweep
 variants:
   "{level} {vectorize} {unroll}": {}
 sweep:
   level: [-O2, -O3, -Os]
   vectorize: [-fno-tree-vectorize, -ftree-vectorize]
-  unroll: [-fno-unroll-loops, -funroll-loops]
+  unroll: ["", -funroll-loops]
 build: cc {level} {vectorize} {unroll} workloads/kernel.c -o {build}/kernel
 command: "{build}/kernel 1500 {seed}"
 check: same-output

@@ -149,6 +149,16 @@ class Reading:
     statistic: str = ""  # By which the process's values became one, if it had several.
 
 
+@dataclass(frozen=True)
+class Built:
+    """What a variant's build took and made. The two digests are empty where they are not known."""
+
+    seconds: float | None
+    bytes: int | None
+    binary: str = ""  # The same for builds that made the same files.
+    program: str = ""  # The same if they are also run in the same way.
+
+
 @dataclass(frozen=True, slots=True)
 class Run:
     """One execution of one variant on one benchmark: a line of `runs.jsonl`."""
@@ -173,6 +183,8 @@ class Run:
     # The cores that its work would keep busy on a quiet machine, or 0 where `waited` is not known.
     width: float = 0.0
     ignores_seed: bool = False  # Said of a variant's first run alone.
+    stage: str = ""  # Of a search of toggles.
+    built: Built | None = None  # With a build's first runs.
 
     @property
     def own_time(self) -> float:
@@ -229,6 +241,10 @@ class Design:
     absent: tuple[tuple[str, str], ...] = ()  # Benchmarks that a variant does not have.
     turn: int = 16  # Replications in a row for one benchmark: neighbours forecast each other.
     extensions: tuple[Mapping[str, int], ...] = ()  # Each `resume --more`: totals by benchmark.
+    sweep: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # Each variant's values.
+    toggles: tuple[str, ...] = ()  # With these, `variants` has only the baseline.
+    search_noise: float = 0.005  # A search measures until a set's figure is as good as this.
+    output_must_match: bool = False  # Or else a search does without its check where outputs vary.
 
     def variants_of(self, benchmark: str) -> tuple[str, ...]:
         return tuple(name for name in self.variants if (benchmark, name) not in self.absent)

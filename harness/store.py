@@ -18,7 +18,7 @@ from harness.model import Experiment, Run
 FORMAT = 1
 MAX_RUNS_BYTES = 2**30  # Millions of runs. More would not fit in memory once parsed.
 _LEFT_OUT_WHEN_EMPTY = {"build", "host", "message", "units", "readings"}
-_LEFT_OUT_WHEN_EMPTY |= {"one_thread", "width", "ignores_seed"}
+_LEFT_OUT_WHEN_EMPTY |= {"one_thread", "width", "ignores_seed", "stage", "built"}
 
 
 def is_experiment(folder: Path) -> bool:

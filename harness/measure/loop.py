@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import Protocol
 
 from harness.measure.schedule import Replication, Schedule
+from harness.measure.search import SearchSchedule
 from harness.model import Run
 
 
@@ -18,7 +19,7 @@ class Executor(Protocol):
 
 
 def measure(
-    schedule: Schedule,
+    schedule: Schedule | SearchSchedule,
     executor: Executor,
     on_run: Callable[[Run], None] = lambda run: None,
     on_replication: Callable[[], None] = lambda: None,

@@ -6,9 +6,11 @@ from typing import NamedTuple, Protocol
 
 from harness.measure.host import HostWatch
 from harness.measure.loop import Executor, measure
-from harness.measure.schedule import Replication, Schedule
+from harness.measure.schedule import Replication
+from harness.measure.search import schedule_of
 from harness.model import INSTRUCTIONS, Caveat, Design, Run
 from harness.stopping.experiment import ExperimentState
+from harness.stopping.states import State
 from harness.store import Store
 
 
@@ -67,7 +69,7 @@ class _SameUnits:
 
 
 def measure_and_store(
-    state: ExperimentState, past: Sequence[Run], machines: Machines, store: Store, watcher: Watcher
+    state: State, past: Sequence[Run], machines: Machines, store: Store, watcher: Watcher
 ) -> list[Caveat]:
     """Returns what was noticed about this machine meanwhile."""
     watch, cpu = HostWatch(), 0.0
@@ -79,7 +81,11 @@ def measure_and_store(
         if state.design.counter and INSTRUCTIONS in run.metrics:  # The counting was our load too.
             cpu += run.elapsed - run.metrics["wall"]
 
-    schedule = Schedule(state, past)
+    def update() -> None:
+        if ordinary := state if isinstance(state, ExperimentState) else state.confirmation:
+            watcher.update(ordinary)
+
+    schedule = schedule_of(state, past, watcher.announce)
     watcher.announce("measuring")
-    measure(schedule, _SameUnits(machines, past), keep, lambda: watcher.update(state))
+    measure(schedule, _SameUnits(machines, past), keep, update)
     return watch.caveats(cpu)

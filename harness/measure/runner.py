@@ -104,12 +104,13 @@ class Runner:
         ]
 
     def submit(self, replication: Replication) -> Iterator[Run]:
+        self._untried |= self._space.provide(replication)
         self._timer.begin_replication()
         tried = not any((s.benchmark, s.variant, s.build) in self._untried for s in replication)
         made = self._side_by_side(replication) if self._together and tried else None
         check, baseline = self._workload.spec.check, self._workload.design.variants[0]
         reference = next((slot for slot in replication[::-1] if slot.variant == baseline), None)
-        if not check or not reference:
+        if not check or not reference or not reference.checked:
             yield from made or map(self._run, replication)
             return
         runs = made or self._alone(replication)
@@ -169,6 +170,7 @@ class Runner:
         outcome["message"] = self._secrets.scrub(outcome["message"])
         if "status" not in outcome and "waited" not in self._metrics:
             outcome |= {"one_thread": timing.one_thread, "width": timing.width}
+        outcome["built"] = self._space.built(slot)
         if slot.replication <= 0:
             outcome["ignores_seed"] = (slot.benchmark, slot.variant, slot.build) in self._seedless
         return slot.to_run(exit_code=timing.exit.exit_code, elapsed=timing.elapsed, **outcome)

@@ -10,6 +10,8 @@ from itertools import product
 from harness.model import Run
 from harness.stopping.experiment import ExperimentState
 
+_NOT_STORED = ("counted", "checked")  # They are orders to the runner, and no facts of a run.
+
 
 @dataclass(frozen=True)
 class Slot:
@@ -24,10 +26,12 @@ class Slot:
     build: int
     warmup: bool = False
     counted: bool = False  # Its instructions are to be counted too.
+    stage: str = ""
+    checked: bool = True  # False once a search has found that outputs cannot be compared.
 
     def to_run(self, **outcome: object) -> Run:
-        fields = {name: value for name, value in vars(self).items() if name != "counted"}
-        return Run(**fields, **outcome)  # type: ignore[arg-type]
+        kept = {name: value for name, value in vars(self).items() if name not in _NOT_STORED}
+        return Run(**kept, **outcome)  # type: ignore[arg-type]
 
 
 Replication = tuple[Slot, ...]  # In the order to run. An unpaired design has one variant in each.
@@ -45,6 +49,7 @@ class Schedule:
         self.state = state
         self._design = design = state.design
         self._queue = deque(design.benchmarks)
+        self._turn = 1 if design.sweep and design.ranked else design.turn  # A race runs in step.
         self._issued = {name: Counter(each.counts) for name, each in state.benchmarks.items()}
         self._warm_ups_left = dict.fromkeys(design.benchmarks, design.warmup)
         self._last_warm_up = dict.fromkeys(design.benchmarks, 0)
@@ -58,7 +63,7 @@ class Schedule:
         for _ in range(len(self._queue)):
             benchmark = self._queue[0]
             replication = self._next_of(benchmark)
-            if not replication or (replication[0].replication % self._design.turn == 0):
+            if not replication or (replication[0].replication % self._turn == 0):
                 self._queue.rotate(-1)
             if replication:
                 return replication
@@ -67,11 +72,11 @@ class Schedule:
     def wants(self, replication: Replication) -> bool:
         """False for one that was started ahead, if the answer has come in since."""
         slot = replication[0]
-        variants, limit = self.state.benchmarks[slot.benchmark].horizon(self.state.family)
+        variants, limit = self.state.horizon(slot.benchmark)
         return slot.replication < limit and any(each.variant in variants for each in replication)
 
     def _next_of(self, benchmark: str) -> Replication | None:
-        variants, limit = self.state.benchmarks[benchmark].horizon(self.state.family)
+        variants, limit = self.state.horizon(benchmark)
         issued = self._issued[benchmark]
         index = max(issued.values(), default=0)
         left = [limit - (index if self._design.paired else issued[name]) for name in variants]

@@ -3,24 +3,35 @@
 import os
 import tempfile
 import threading
-from collections.abc import Callable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 
 from harness.errors import UsageError
 from harness.measure.builds.builder import Build, Builder
 from harness.measure.builds.cache import folder_name
+from harness.measure.builds.parallel import ParallelBuilds
+from harness.measure.builds.products import built_by
 from harness.measure.builds.python_paths import import_variables
-from harness.measure.checks.file_watch import Accesses, FileWatch, nearest_folders, tree
+from harness.measure.checks.file_watch import (
+    Accesses,
+    FileWatch,
+    is_installed,
+    nearest_folders,
+    tree,
+)
 from harness.measure.checks.overwrites import Overwrites, shared_folders
 from harness.measure.checks.programs import ProgramDigests, is_code, words_of
 from harness.measure.checks.provenance import Revisions
 from harness.measure.invocation import Invocation, invocation_for, shell_for
+from harness.measure.schedule import Replication, Slot
 from harness.measure.services import free_port
 from harness.measure.steps import READY_SECONDS, Steps
-from harness.model import Caveat
+from harness.model import Built, Caveat
 from harness.names import some
 from harness.outputs import loss_by_writing
 from harness.spec.jobs import SINKS, Job
@@ -67,6 +78,11 @@ class Workspace:
         self._ports: dict[str, int] = {}
         self._setups: dict[str, str] = {}
         self._cleanups: dict[str, list[Invocation]] = {}  # By what their setup did.
+        self._outcomes: dict[str, str] = {}  # Why each setup or server failed, if it did.
+        self._products: dict[tuple[str, int], Built | None] = {}
+        self._parallel = ParallelBuilds(
+            workload.spec.build_jobs, self._shared_folders, environment, self.scratch, announce
+        )
 
     def build(self) -> None:
         jobs = self.workload.jobs
@@ -82,14 +98,15 @@ class Workspace:
         for _, group in groupby(jobs, key=lambda job: job.benchmark):
             alike = list(group)
             shell = shell_for(alike, self.workload.spec.shell)
-            for index in range(self.workload.design.builds):
+            for index in range(1 if self.workload.design.toggles else self.workload.design.builds):
                 for job in alike:
                     invocation = self._invocation(job, self.builder.of(job, index), shell)
                     self.invocations[job.benchmark, job.variant, index] = invocation
                     self.digests.note(invocation)
         self.digests.refuse_overwrites("build")
         self._refuse_losses()
-        self.caveats += self.digests.twins()
+        self._note_products(self.invocations)
+        self.caveats += [] if self.workload.design.toggles else self.digests.twins()
         if names := list(self.builder.reused):
             message = f"The build of {some(names)} is an earlier one, from the cache (--no-cache)."
             self.caveats.append(Caveat("reused", message))
@@ -99,6 +116,49 @@ class Workspace:
         else:  # For the code that may read the seed, and for files that two runs would write.
             for folder in {Path(each.launch.cwd) for each in self.invocations.values()}:
                 self.files.add(nearest_folders(folder))
+
+    def provide(self, replication: Replication) -> set[Key]:
+        """Builds and sets up the sets of toggles that are new. It returns their invocations."""
+        new = {(s.variant, s.build): None for s in replication}
+        if not (wanted := [each for each in new if each not in self._products]):
+            return set()
+        jobs = {name: self.workload.jobs_for(name) for name, _ in wanted}
+
+        def build(name: str, index: int, steps: Steps) -> bool:
+            return not any([self.builder.of(job, index, steps).failure for job in jobs[name]])  # noqa: C419
+
+        self._parallel.run([partial(build, *each) for each in wanted])
+        if why := self._parallel.obstacle:
+            message = f"The builds ran one at a time, since {why} (see `build_jobs`)."
+            self.caveats.append(Caveat("serial", message))
+        self.files.complete, keys = False, []  # The watch ends with the first sets' first runs.
+        for name, index in wanted:
+            for job in jobs[name]:
+                alike = [each for each in self.workload.jobs if each.benchmark == job.benchmark]
+                shell = shell_for(alike, self.workload.spec.shell)
+                keys.append(key := (job.benchmark, name, index))
+                self.invocations[key] = self._invocation(job, self.builder.of(job, index), shell)
+        self._note_products(keys)
+        self._set_up_each(keys)
+        return set(keys)
+
+    def built(self, slot: Slot) -> Built | None:
+        """What is stored with the first runs of a build."""
+        design = self.workload.design
+        is_early = slot.replication < design.builds or (slot.stage and not design.warmup)
+        return self._products.get((slot.variant, slot.build)) if is_early else None
+
+    def _note_products(self, keys: Iterable[Key]) -> None:
+        design, builds = self.workload.design, defaultdict(list)
+        for key in keys:
+            builds[key[1:]].append(self.invocations[key])
+        for build, invocations in builds.items():
+            compared = bool(design.toggles or design.sweep)
+            self._products[build] = built_by(invocations, compared=compared)
+
+    def _shared_folders(self) -> Iterator[Path]:
+        yield from tree(self.workload.folder, is_installed)
+        yield from shared_folders(self.workload.jobs, self.environment)
 
     def _building(self, job: Job, built: Build, steps: Callable[[], str]) -> Build:
         if self.revisions and built.root:
@@ -113,8 +173,15 @@ class Workspace:
 
     def set_up(self) -> None:
         self._stack.callback(self._tear_down)
-        failures: dict[str, str] = {}
-        for key, invocation in self.invocations.items():
+        self._set_up_each(list(self.invocations))
+        # One that had no setup may well run what another's made.
+        if all(job.steps["setup"] for job in self.workload.jobs):
+            self.digests.refuse_overwrites("setup")
+
+    def _set_up_each(self, keys: Sequence[Key]) -> None:
+        failures = self._outcomes
+        for key in keys:
+            invocation = self.invocations[key]
             job, built = invocation.job, invocation.built
             if built.failure:
                 continue
@@ -137,9 +204,6 @@ class Workspace:
             self.invocations[key] = replace(
                 invocation, built=replace(built, failure=failures[started])
             )
-        # One that had no setup may well run what another's made.
-        if all(job.steps["setup"] for job in self.workload.jobs):
-            self.digests.refuse_overwrites("setup")
 
     def _set_up(self, invocation: Invocation) -> str:
         self.steps.announce(f"setting up {invocation.job.variant}")

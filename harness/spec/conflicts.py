@@ -6,12 +6,14 @@ from collections import defaultdict
 from harness.spec.jobs import Job, is_build_variable
 from harness.spec.schema import Spec
 from harness.spec.source import SpecSource
+from harness.spec.toggles import CONTROL, EVERY_FLAG, flags_in
 
 _READS_NO_FILE = re.compile(r"(true|false|:|sleep|echo|printf|exit)( [^;|&$`<\n]*)?")
 
 
 def check_conflicts(spec: Spec, jobs: list[Job], source: SpecSource) -> None:
     _check_combinations(spec, jobs, source)
+    _check_toggles(spec, jobs, source)
     _check_separate_outputs(jobs, source)
 
 
@@ -30,6 +32,31 @@ def _check_combinations(spec: Spec, jobs: list[Job], source: SpecSource) -> None
         "output": captured
         and any(job.output != "null" for job in jobs)
         and "the harness reads the output for metrics or checks; leave this out",
+    }
+    for key, problem in clashes.items():
+        if problem:
+            raise source.error((key,), str(problem))
+
+
+def _check_toggles(spec: Spec, jobs: list[Job], source: SpecSource) -> None:
+    if not spec.toggles:
+        if spec.build_jobs:
+            raise source.error(("build_jobs",), "only the builds of `toggles` run in parallel")
+        return
+    baseline = jobs[0].variant
+    clashes = {
+        "sweep": spec.sweep and "this cannot go with `toggles`; make its values toggles too",
+        "toggles": any(job.git for job in jobs)
+        and "these cannot go with revisions; check out the one to tune",
+        "variants": (len(spec.variants) > 1 and "`toggles` makes the variants; keep at most one")
+        or (
+            (baseline in (CONTROL, EVERY_FLAG) or flags_in(baseline, spec.toggles))
+            and f"'{baseline}' is the name of a set of toggles; pick another"
+        ),
+        "design": spec.setting("design") not in (None, "paired")
+        and "a search of `toggles` runs its sets in shuffled rounds; leave this out",
+        "params": any("toggles" in each.params for each in (spec, *spec.variants.values()))
+        and "the harness fills in {toggles}; give this parameter another name",
     }
     for key, problem in clashes.items():
         if problem:

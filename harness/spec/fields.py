@@ -9,6 +9,7 @@ from pydantic import BeforeValidator, PlainValidator, WithJsonSchema
 
 from harness import settings, units
 from harness.errors import UsageError, did_you_mean
+from harness.spec.toggles import BASELINE, CONTROL, EVERY_FLAG, MAX_TOGGLES, flags_in
 
 Command = str | tuple[str, ...]
 
@@ -53,6 +54,25 @@ def texts(value: Any) -> tuple[str, ...]:
     if len(set(found)) < len(found):
         raise UsageError("a value is given twice")
     return found
+
+
+def toggles(value: Any) -> tuple[str, ...]:
+    """A list, or one text in which each flag starts with a dash, as in `-O3 --param x=1`."""
+    if not isinstance(value, list | tuple):
+        words = text(value).split()
+        dashed = bool(words) and words[0].startswith("-")
+        value = re.split(r",? (?=-)" if dashed else ",? ", " ".join(words))
+    if len(value) > MAX_TOGGLES:
+        raise UsageError(f"there are {len(value):,} flags, and the limit is {MAX_TOGGLES}")
+    found = tuple(" ".join(text(each).split()) for each in value)
+    if not all(found):
+        raise UsageError("a flag is empty; the baseline already has them all off")
+    for at, flag in enumerate(found):
+        if found.count(flag) > 1:
+            raise UsageError(f"'{flag}' is given twice")
+        if flag in (BASELINE, CONTROL, EVERY_FLAG) or flags_in(flag, found[:at] + found[at + 1 :]):
+            raise UsageError(f"'{flag}' is also the name of a set of the others; leave it out")
+    return texts(found)
 
 
 def cpus(value: Any) -> tuple[int, ...]:
@@ -111,6 +131,7 @@ def choice(*choices: str) -> BeforeValidator:
 
 Text = Annotated[str, *read_by(text)]
 Texts = Annotated[tuple[str, ...], *read_by(texts, _COMMAND)]
+Toggles = Annotated[tuple[str, ...], *read_by(toggles, _COMMAND)]
 OneCommand = Annotated[Command, *read_by(command, _COMMAND)]
 Steps = Annotated[
     tuple[Command, ...], *read_by(steps, {"anyOf": [_SCALAR, {"type": "array", "items": _COMMAND}]})

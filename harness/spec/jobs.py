@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
@@ -15,6 +15,7 @@ from harness.spec.fields import Command
 from harness.spec.python import Functions, functions_of
 from harness.spec.schema import Benchmark, Parse, RunSettings, Spec, Variant
 from harness.spec.source import SpecSource, Where
+from harness.spec.toggles import BASELINE, name_of
 
 MAX_JOBS = 20_000  # At 30 runs each, this many already take days.
 SINKS = ("null", "pipe", "inherit")  # The values of `output` that are no file.
@@ -88,13 +89,34 @@ def jobs_of(spec: Spec, source: SpecSource) -> list[Job]:
     jobs = [_Layers(spec, b, v, source, declared, used).job() for b in benchmarks for v in variants]
     used.update(template.placeholders(tuple(each.file or "" for each in spec.metrics.values())))
     _check_spelling(jobs, declared - used, source)
-    for name in sorted(declared - used) if source.name else ():
+    for name in sorted(declared - used) if source.name or spec.toggles else ():
         if len({each.params.get(name) for each in variants}) > 1:
             problem = (
                 f"the variants differ in this, but nothing uses it; write {{{name}}} somewhere"
             )
             raise source.error(_place_of(source, name), problem)
     return jobs
+
+
+def toggled_jobs(spec: Spec, source: SpecSource, name: str, flags: Sequence[str]) -> list[Job]:
+    """One set of toggles, on each benchmark."""
+    variant, benchmarks = _toggled(spec, name, flags), _benchmarks(spec, source)
+    return [_Layers(spec, each, variant, source, set(), set()).job() for each in benchmarks]
+
+
+def swept_values(spec: Spec, source: SpecSource) -> dict[str, dict[str, str]]:
+    """Each variant's value of each parameter. Several named variants are one more parameter."""
+    values = {}
+    for entry in _variants(spec, source) if spec.sweep else ():
+        named = {"variant": str(entry.where[-1])} if len(spec.variants) > 1 else {}
+        values[entry.name] = named | {name: entry.params[name] for name in spec.sweep}
+    return values
+
+
+def _toggled(spec: Spec, name: str, flags: Sequence[str]) -> _Entry:
+    own, settings = next(iter(spec.variants.items()), ("", Variant()))
+    params = settings.params | {"toggles": " ".join(flags)}
+    return _Entry(name, settings, params, ("variants", own) if own else ())
 
 
 def _size(axes: Mapping[str, tuple[str, ...]]) -> int:
@@ -108,7 +130,7 @@ def _points(axes: Mapping[str, tuple[str, ...]]) -> Iterator[dict[str, str]]:
 def _crossed(name: str, settings: RunSettings, axes: Any, where: Where) -> Iterator[_Entry]:
     for point in _points(axes):
         label = ",".join(f"{key}={value}" for key, value in point.items())
-        full = template.fill(name, point)
+        full = (template.fill if "benchmarks" in where[:1] else template.fill_name)(name, point)
         full = full if full != name else "/".join(filter(None, (name, label)))
         yield _Entry(full, settings, settings.params | point, where)
 
@@ -120,6 +142,10 @@ def _variants(spec: Spec, source: SpecSource) -> list[_Entry]:
         and not (spec.command or spec.python or spec.benchmarks)
     ):
         raise source.error((), "there is nothing to run; add `variants`, each with a command")
+    if spec.toggles:  # The search makes the others as it goes. These two show what can go wrong.
+        baseline = next(iter(spec.variants), BASELINE)
+        everything = name_of(spec.toggles, spec.toggles, baseline)
+        return [_toggled(spec, baseline, ()), _toggled(spec, everything, spec.toggles)]
     named = spec.variants or {"" if spec.sweep else spec.name or "default": Variant()}
     found = [
         entry
@@ -288,4 +314,4 @@ def _place_of(source: SpecSource, parameter: str) -> Where:
         for w in source.lines
         if w[-1] == parameter and w[-2:-1] in (("params",), ("matrix",), ("sweep",))
     )
-    return next(places, ("params", parameter))
+    return next(places, ("toggles",) if parameter == "toggles" else ("params", parameter))

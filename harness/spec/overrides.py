@@ -9,7 +9,7 @@ from harness.errors import UsageError
 from harness.names import distinct
 from harness.spec.jobs import Job
 from harness.spec.source import SpecSource
-from harness.spec.template import fill
+from harness.spec.template import fill_name
 
 _NESTED = ("variants", "benchmarks", "metrics")
 
@@ -41,11 +41,11 @@ def baseline_alone(source: SpecSource, job: Job) -> SpecSource:
     """The spec cut down to the variant and the benchmark of its first job."""
     data = deepcopy(source.data)
     variants = data.get("variants") or {"": {}}
-    names = (name for name in variants if job.variant in (name, fill(name, job.params)))
+    names = (name for name in variants if job.variant in (name, fill_name(name, job.params)))
     own = variants[next(names, job.variant.rpartition("/")[0])] or {}
     own = own if isinstance(own, dict) else {"command": own}
     data["variants"] = {job.variant: own | {"params": dict(job.params)}}
-    for key in ("sweep", "baseline", "builds", "check", "design", "only"):
+    for key in ("sweep", "toggles", "build_jobs", "baseline", "builds", "check", "design", "only"):
         data.pop(key, None)
     return SpecSource(data | ({"only": job.benchmark} if job.benchmark else {}), source.name)
 

@@ -103,6 +103,8 @@ class OutputCheck(SpecSection):
 def _check_form(value: Any) -> Any:
     if isinstance(value, dict):
         return value["same-output"] or {} if list(value) == ["same-output"] else value
+    if f.text(value).lower() in ("false", "no", "off", "none"):
+        return None
     if f.text(value).lower().replace("_", "-").replace(" ", "-") != "same-output":
         raise UsageError(f"'{value}' is unknown; did you mean 'same-output'?")
     return {}
@@ -139,12 +141,14 @@ class Spec(_WithDesign):
     description: f.Text | None = None
     variants: dict[str, Annotated[Variant, _short_form("command", Variant)]] = {}
     sweep: dict[str, f.Texts] = {}
+    toggles: f.Toggles = ()
     benchmarks: dict[str, Annotated[Benchmark, _short_form("command", Benchmark)]] = {}
     matrix: dict[str, f.Texts] = {}
     only: f.Texts = ()
     shell: f.Text = "auto"
     ignore_failure: f.ExitCodes = ()
     builds: f.Builds = 1
+    build_jobs: f.Builds | None = None
     cache: bool = True
     metrics: Annotated[
         _Metrics, BeforeValidator(_names_only, json_schema_input_type=_Metrics | f.Texts)
@@ -155,7 +159,9 @@ class Spec(_WithDesign):
     parse: ParseForm = None
     check: Annotated[
         OutputCheck | None,
-        BeforeValidator(_check_form, json_schema_input_type=OutputCheck | Literal["same-output"]),
+        BeforeValidator(
+            _check_form, json_schema_input_type=OutputCheck | Literal["same-output", False]
+        ),
     ] = None
 
     def setting(self, key: str) -> Any:

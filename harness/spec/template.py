@@ -37,6 +37,14 @@ def fill(text: str, values: Mapping[str, str]) -> str:
     return _PLACEHOLDER.sub(lambda match: values.get(match[1], match[0]), text)
 
 
+def fill_name(name: str, values: Mapping[str, str]) -> str:
+    """A variant's name, in which an empty value leaves no stray space."""
+    filled = fill(name, values)
+    if all(values.get(each, each).strip() for each in placeholders(name)):
+        return filled
+    return " ".join(filled.split()) or "no flags"
+
+
 def fill_params(text: str, params: Mapping[str, str]) -> str:
     """Parameters may hold other parameters; one that holds itself stays as typed."""
     room = _MAX_LENGTH

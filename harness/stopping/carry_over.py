@@ -23,6 +23,7 @@ CONFIRMED = 1e-3  # A p-value. It is asked for about ten times, and acting on it
 SUSPECTED = 0.01  # A p-value at which it is too early to stop, or to pass.
 # The verdict is off by 1.5 times the effect, so a smaller part of the change cannot halve it.
 _PART_OF_THE_CHANGE = 1 / 3
+_FEWEST_SUMS = 8  # Of many variants, one often has fewer that all fall in the same busy spell.
 
 
 class RunOrder:
@@ -44,9 +45,12 @@ class RunOrder:
     def p_value(self, tracks: Mapping[str, Track], margin: float) -> float:
         """For a carry-over in this figure that is large enough to matter, by any one variant."""
         index = {name: place for place, name in enumerate(tracks)}
+        # Sums hold the machine's drift, so those from before a variant was dropped do not compare.
+        size = self.steps[-1][1].of if self.steps else 0
+        alike = ((b, one, o, opens and one.of == size) for b, one, o, opens in self.steps)
         rows = [
             (index[before], index[one.variant], index[other.variant], opens, first[1], second[1])
-            for before, one, other, opens in self.steps
+            for before, one, other, opens in alike
             if before in index
             and (first := tracks.get(one.variant, {}).get(one.replication))
             and (second := tracks.get(other.variant, {}).get(other.replication))
@@ -66,7 +70,9 @@ class RunOrder:
                 among = (one == variant) == itself
                 yield steps[among & (before == variant)], steps[among & (before != variant)]
             for variant in variants:
-                yield sums[(opens == 1) & (one == variant)], sums[(opens == 1) & (one != variant)]
+                own = (opens == 1) & (one == variant)
+                enough = len(index) == 2 or own.sum() >= _FEWEST_SUMS
+                yield sums[own & enough], sums[(opens == 1) & ~own]
 
         found = [
             welch_t(moments(these), moments(rest), 0.95).p or 0.0

@@ -48,6 +48,9 @@ class ExperimentState:
         benchmark.note(runs, self.family)
         self._changed.add(benchmark.name)
 
+    def horizon(self, benchmark: str) -> tuple[tuple[str, ...], int]:
+        return self.benchmarks[benchmark].horizon(self.family)
+
     def gate_has_failed(self) -> bool:
         """Has a regression been established, so that no other verdict can change the exit code?"""
         if self.design.decision.fail_on == "never" or self.design.ranked:

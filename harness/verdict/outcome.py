@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from harness.model import Caveat, Decision, Metric, Sample, Verdict, loss_sign
 from harness.stats.estimate import Estimate
 from harness.verdict.comparison import Comparison
+from harness.verdict.flags.advice import Advice
 from harness.verdict.intervals import change_from_logs, logs_from_change
 from harness.verdict.judgement import Judgement
 
@@ -52,6 +53,15 @@ class SuiteMean:
 
 
 @dataclass(frozen=True)
+class BuildCost:
+    """Either is None where it is not known, as when the command names no program."""
+
+    variant: str
+    seconds: float | None
+    bytes: int | None
+
+
+@dataclass(frozen=True)
 class Outcome:
     decision: Decision
     comparisons: Sequence[Comparison]
@@ -59,6 +69,8 @@ class Outcome:
     lone: Sequence[Sample] = ()  # Measured, with nothing to compare them to.
     rankings: Sequence[Ranking] = ()
     caveats: Sequence[Caveat] = ()
+    advice: Advice | None = None  # Of a sweep, or of a search of toggles.
+    builds: Sequence[BuildCost] = ()
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "comparisons", [self._waived(each) for each in self.comparisons])
@@ -81,6 +93,9 @@ class Outcome:
             return Verdict.FAILED
         if self.missing:
             found.add(Verdict.INCONCLUSIVE)
+        if self.advice and not found:  # A search that has no set to hold against the baseline.
+            is_known = self.advice.recommended and self.advice.most_gain < self.decision.margin
+            return Verdict.EQUIVALENT if is_known else Verdict.INCONCLUSIVE
         return next((verdict for verdict in Verdict if verdict in found), None)
 
     @property
@@ -91,6 +106,8 @@ class Outcome:
     def passes(self) -> bool:
         """Was all that the baseline has measured on both sides, and found no worse than meant?"""
         complete = not self.missing and self.verdict != Verdict.FAILED
+        if self.advice and self.advice.toggled and not self.advice.recommended:
+            return False
         return complete and all(each.passes for each in self.deciding)
 
     @property
@@ -138,7 +155,7 @@ class Outcome:
                 key = each.candidate, each.metric.name, each.metric.better
                 suites[key].append((each, each.change))
         return [
-            SuiteMean(key[0], members[0][0].metric, len(members), _geometric_mean(members))
+            SuiteMean(key[0], members[0][0].metric, len(members), geometric_mean(members))
             for key, members in suites.items()
             if len(members) > 1
         ]
@@ -150,7 +167,7 @@ def _losses(each: Comparison) -> list[float]:
     return sorted(loss_sign(each.metric.better) * end for end in ends)
 
 
-def _geometric_mean(members: Sequence[tuple[Comparison, Estimate]]) -> Estimate:
+def geometric_mean(members: Sequence[tuple[Comparison, Estimate]]) -> Estimate:
     """Errors add up in full within a group, whose members share noise, and in squares across."""
     below: dict[str, float] = defaultdict(float)
     above: dict[str, float] = defaultdict(float)

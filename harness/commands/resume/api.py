@@ -15,13 +15,12 @@ from harness.commands.shared.stored import result_of
 from harness.errors import UsageError
 from harness.masking import Secrets
 from harness.measure.recording import Watcher
-from harness.measure.schedule import Schedule
+from harness.measure.search import schedule_of
 from harness.model import RUNS_FOR_A_PASS, Experiment
 from harness.report.verdict.result import VerdictResult
 from harness.spec.source import SpecSource, read_spec
 from harness.spec.workload import Workload, check_spec, measuring_digest
-from harness.stopping.experiment import ExperimentState
-from harness.stopping.extension import extended
+from harness.stopping.states import state_of, with_more
 from harness.units import parse_duration
 
 
@@ -50,10 +49,10 @@ def resume(
         if budget is not None:
             design = replace(design, extra_budget=design.extra_budget + parse_duration(budget))
         if more is not None:
-            design = extended(ExperimentState(design, runs), at_least(1, more, "more"))
+            design = with_more(state_of(design, runs), at_least(1, more, "more"))
         experiment = replace(experiment, design=design)
-        state = ExperimentState(design, runs)
-        if Schedule(state).next() is None:
+        state = state_of(design, runs)
+        if schedule_of(state).next() is None:
             if more:
                 raise UsageError(f"{found}: a variant has failed; start anew with `harness run`")
             return result_of(state, experiment, found)

@@ -15,7 +15,7 @@ from harness.model import Caveat, Experiment, Run
 from harness.names import some
 from harness.report.verdict.result import VerdictResult
 from harness.spec.workload import Workload
-from harness.stopping.experiment import ExperimentState
+from harness.stopping.states import state_of
 
 # These describe one session, and the next replaces them.
 _PASSING = ("busy", "throttled", "reused")
@@ -38,13 +38,13 @@ class Session:
                 machines = self._machines(workload, experiment, stack)
                 experiment = self._checked(experiment, machines, begun=bool(past))
                 writer.save(experiment)
-                state = ExperimentState(experiment.design, past)
+                state = state_of(experiment.design, past)
                 noticed = measure_and_store(state, past, machines, writer, self.watcher)
                 self.afterwards(machines, state, writer.folder)
         except KeyboardInterrupt:
             # It may have struck halfway through an update, so the stored runs are read again.
             experiment, runs = store.load(writer.folder)
-            state = ExperimentState(experiment.design, runs)
+            state = state_of(experiment.design, runs)
             return result_of(state, experiment, writer.folder, interrupted=True)
         if any(job.python for job in workload.jobs):  # The workers' own starts would seem foreign.
             noticed = [each for each in noticed if each.code != "busy"]

@@ -8,23 +8,22 @@ from typing import Any
 from harness import settings, store
 from harness.direction import directed, meant_by_option
 from harness.errors import UsageError
-from harness.measure.schedule import Schedule
+from harness.measure.search import schedule_of
 from harness.model import Design, Direction, Experiment, Run
 from harness.names import one_of
 from harness.profiles.explanation import stored_in
 from harness.report.verdict.context import Context
 from harness.report.verdict.result import VerdictResult
-from harness.stopping.conclusion import conclude
-from harness.stopping.experiment import ExperimentState
+from harness.stopping.states import State, outcome_of, state_of
 from harness.tracks import tracks_of
 
 
 def result_of(
-    state: ExperimentState, experiment: Experiment, folder: Path, *, interrupted: bool = False
+    state: State, experiment: Experiment, folder: Path, *, interrupted: bool = False
 ) -> VerdictResult:
-    unfinished = Schedule(state).next() is not None
+    unfinished = schedule_of(state).next() is not None
     context = Context(experiment, folder, interrupted, unfinished, caveats=experiment.caveats)
-    outcome = conclude(state)
+    outcome = outcome_of(state)
     return VerdictResult(outcome, replace(context, explanations=stored_in(folder, outcome)))
 
 
@@ -53,9 +52,9 @@ def reanalyse(
         )
     if better:
         design = _with_better(design, runs, better)
-    result = result_of(ExperimentState(design, runs), experiment, folder)
+    result = result_of(state_of(design, runs), experiment, folder)
     if design != stored:  # Whether the experiment ran to its end is a matter of its own design.
-        unfinished = Schedule(ExperimentState(stored, runs)).next() is not None
+        unfinished = schedule_of(state_of(stored, runs)).next() is not None
         result.context = replace(result.context, unfinished=unfinished)
     return result
 

@@ -2,10 +2,11 @@
 
 import os
 import re
+import time
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from string import Template
 
@@ -34,6 +35,7 @@ class Build:
     failure: str = ""
     identity: str = ""  # The same for builds that do the same.
     installs: bool = False  # It wrote programs elsewhere, which the cache would not bring back.
+    seconds: float | None = None
 
 
 class Builder:
@@ -54,6 +56,7 @@ class Builder:
         self._environment, self._scratch, self._stack = environment, scratch, stack
         self._builds: dict[str, Build] = {}
         self._failures: dict[str, str] = {}  # By distinct build command, which runs once.
+        self._seconds: dict[str, float] = {}  # By the same.
 
     @cached_property
     def repository(self) -> Repository:
@@ -71,8 +74,11 @@ class Builder:
             "replication": "0",
         }
 
-    def of(self, job: Job, index: int) -> Build:
-        """Returns the job's build, and makes it first if that is not yet done."""
+    def of(self, job: Job, index: int, own_steps: Steps | None = None) -> Build:
+        """Returns the job's build, and makes it first if that is not yet done.
+
+        With `own_steps` it may run beside other variants' builds, and nobody watches its files.
+        """
         steps, text = job.steps["build"], repr(job.steps["build"])
         seed = derive_seed(self._workload.design.seed, "build", index)
         env = {k: v for k, v in job.env.items() if k in text or is_build_variable(k)}
@@ -82,7 +88,7 @@ class Builder:
                 self._builds[key] = self._revision(job, seed)
             else:
                 built = Build(self._workload.folder, self._scratch / key, seed)
-                self._builds[key] = self._make(job, built)
+                self._builds[key] = self._make(job, built, own_steps)
         return self._builds[key]
 
     def _revision(self, job: Job, seed: int) -> Build:
@@ -92,13 +98,15 @@ class Builder:
 
         def build_in(entry: Path) -> Build:
             root = entry / "source"
-            return made[0] if made else Build(root / within, entry / "build", seed, root)
+            cached = Build(root / within, entry / "build", seed, root)
+            return made[0] if made else replace(cached, seconds=cache.seconds_of(entry))
 
         def build(entry: Path) -> bool:
             self._steps.announce(f"checking out {job.variant}")
             self.repository.check_out(commit, entry / "source")
             build_in(entry).folder.mkdir(parents=True, exist_ok=True)
             made.append(self._make(job, build_in(entry)))
+            cache.note_seconds(entry, made[0].seconds)
             self._made.add(name)
             return not (made[0].failure or made[0].installs)
 
@@ -142,7 +150,7 @@ class Builder:
         files = sorted(filter(os.path.isfile, filter(os.path.isabs, paths)))
         return [values, [(name, digest(Path(name))) for name in files]]
 
-    def _make(self, job: Job, built: Build) -> Build:
+    def _make(self, job: Job, built: Build, own_steps: Steps | None = None) -> Build:
         built.output.mkdir(parents=True, exist_ok=True)
         steps, values = job.steps["build"], self.values(job, built)
         env = {name: fill(value, values) for name, value in job.env.items()}
@@ -152,7 +160,15 @@ class Builder:
             self._steps.announce(f"building {job.variant}")
             # A daemon that a build leaves, as Gradle's does, is no part of any variant.
             place = Place(job.variant, "builds", values, env, built.folder)
-            run = partial(self._steps.run, "build", steps, place)
-            built = self._watched(job, replace(built, identity=key), run)
+
+            def run() -> str:
+                started = time.perf_counter()
+                failure = (own_steps or self._steps).run("build", steps, place)
+                self._seconds[key] = time.perf_counter() - started
+                return failure
+
+            built = replace(built, identity=key)
+            built = replace(built, failure=run()) if own_steps else self._watched(job, built, run)
             self._failures[key] = built.failure
-        return replace(built, failure=self._failures.get(key, ""), identity=key)
+        failure, seconds = self._failures.get(key, ""), self._seconds.get(key)
+        return replace(built, failure=failure, identity=key, seconds=seconds)

@@ -25,6 +25,7 @@ _READ_BY_TOOLS = re.compile(
     r"|(MAVEN|GRADLE|JAVA)_OPTS|JAVA_TOOL_OPTIONS|PYTHONOPTIMIZE"
 )
 _MANIFEST = "built.json"
+_SECONDS = "seconds"
 
 
 def folder_name(*parts: object) -> str:
@@ -68,6 +69,17 @@ def cached(name: str, build: Callable[[Path], bool]) -> Iterator[Path]:
         finally:
             fcntl.flock(using, fcntl.LOCK_UN)
             _prune(root)
+
+
+def note_seconds(entry: Path, seconds: float | None) -> None:
+    (entry / _SECONDS).write_text(json.dumps(seconds))
+
+
+def seconds_of(entry: Path) -> float | None:
+    """What the entry's build took. Version 0.1 did not note it."""
+    with suppress(OSError, ValueError):
+        return float((entry / _SECONDS).read_text())
+    return None
 
 
 def _build_anew(entry: Path, build: Callable[[Path], bool]) -> bool:

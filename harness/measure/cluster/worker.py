@@ -78,7 +78,7 @@ class Worker:
         self._stack = _OPEN[assignment.token] = ExitStack()
         closed = _CLOSED[assignment.token] = threading.Event()
         self._stack.callback(closed.set)
-        self._warm: set[str] = set()
+        self._warm: set[tuple[str, str]] = set()  # By benchmark and variant.
         # When the harness is killed, the scheduler lets go of its actors.
         weakref.finalize(self, self._stack.close)
 
@@ -108,15 +108,15 @@ class Worker:
     def measure(self, replication: Replication) -> list[Run]:
         if self._assignment.token not in _OPEN:
             return []
-        benchmark = replication[0].benchmark
+        wanted = {(slot.benchmark, slot.variant) for slot in replication}
         with self._turn():
             # The stored warm-ups may have gone to another host.
-            if benchmark not in self._warm and replication[0].replication >= 0:
+            if wanted - self._warm and replication[0].replication >= 0:
                 for _ in range(self._assignment.design.warmup):
                     list(
                         self._runner.submit(tuple(replace(s, replication=-1) for s in replication))
                     )
-            self._warm.add(benchmark)
+            self._warm |= wanted
             return [replace(run, host=self._host) for run in self._runner.submit(replication)]
 
     @contextmanager

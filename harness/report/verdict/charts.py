@@ -47,7 +47,7 @@ def forest(comparisons: Sequence[Comparison]) -> Iterator[Chart]:
         "Changes against the margin" if len(rows) > 1 else "Change against the margin",
         "The dot is the best estimate, and the true change is very likely on its line."
         f" The grey strip is {strip}: changes within it are too small to matter.",
-        Axis(axis, "%", limits=_range([change for _, change in rows], max(margins))),
+        Axis(axis, "%", limits=change_range([change for _, change in rows], max(margins))),
         Axis(names=[label(each) for each, _ in rows]),
         series,
         guides,
@@ -108,7 +108,7 @@ def _count_axis(each: Comparison) -> Axis:
     return Axis(each.units_name.removesuffix("s") + " number")
 
 
-def _range(changes: Sequence[Estimate], margin: float) -> tuple[float, float]:
+def change_range(changes: Sequence[Estimate], margin: float) -> tuple[float, float]:
     """The margin and every estimate, but not an interval so long that it dwarfs them."""
     centres = [change.estimate for change in changes if math.isfinite(change.estimate)]
     ends = [end for c in changes for end in (c.low, c.high) if math.isfinite(end)]
@@ -142,7 +142,7 @@ def _narrowing(each: Comparison) -> Iterator[Chart]:
         return
     counts = sorted({round(count) for count in np.geomspace(_FEWEST_TO_PLOT, n, _LOOKS)})
     found = [*map(each.interval_after, counts[:-1]), final]
-    low, high = _range([final], each.margin)
+    low, high = change_range([final], each.margin)
     room = (high - low) / 2
     lows, highs = [c.low for c in found], [c.high for c in found]
     yield Chart(

@@ -4,7 +4,7 @@ import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness.model import Caveat, Experiment
+from harness.model import RUNS_FOR_A_PASS, Caveat, Experiment
 from harness.profiles.explanation import Explanation
 from harness.verdict.comparison import Comparison
 from harness.verdict.outcome import Outcome
@@ -19,6 +19,8 @@ def hopeless(outcome: Outcome) -> bool:
 def still_open(outcome: Outcome) -> list[Comparison]:
     """None are once the gate has failed, since no further run would make it pass."""
     if outcome.exit_code in (1, 4):
+        return []
+    if outcome.advice and outcome.decision.fail_on == "never":  # Only the advice is asked for.
         return []
     answered = outcome.decision.one_side_answered
     return [
@@ -41,6 +43,9 @@ class Context:
     def next_command(self, outcome: Outcome) -> str | None:
         """The command that would settle what is open."""
         more = [each.more_replications or 0 for each in still_open(outcome)]
+        chosen = outcome.advice and outcome.advice.recommended
+        if chosen and not chosen.confirmed:  # As many fresh runs again, or those of a pass.
+            more.append(max(chosen.comparisons[0].n[0], RUNS_FOR_A_PASS))
         if hopeless(outcome) and self.folder and not self.unfinished:
             return None
         if self.folder and (any(more) or self.unfinished):

@@ -5,11 +5,12 @@ from typing import Any
 from harness.model import Verdict
 from harness.report.explanation.data import record
 from harness.report.verdict.context import Context
+from harness.report.verdict.headline import headline
 from harness.report.verdict.warnings import warnings
-from harness.report.verdict.words import headline
 from harness.stats.classical.means import moments
 from harness.stats.classical.quantiles import quantile
 from harness.verdict.comparison import Comparison
+from harness.verdict.flags.advice import Advice
 from harness.verdict.outcome import Outcome
 
 
@@ -34,6 +35,8 @@ def verdict_data(outcome: Outcome, context: Context) -> dict[str, Any]:
             for ranking in outcome.rankings
         ],
         "explanations": list(map(record, context.explanations)),
+        **_advice(outcome.advice),
+        "builds": outcome.builds,
         "unmatched": outcome.unmatched,
         "missing": outcome.missing,
         "samples": [
@@ -54,6 +57,13 @@ def verdict_data(outcome: Outcome, context: Context) -> dict[str, Any]:
         "next_command": context.next_command(outcome),
         "experiment": context.folder and str(context.folder),
         "seed": experiment and experiment.design.seed,
+    }
+
+
+def _advice(advice: Advice | None) -> dict[str, Any]:
+    lists = "effects", "interactions", "left_out", "ties", "sets"
+    return {name: getattr(advice, name, ()) for name in lists} | {
+        name: getattr(advice, name, None) for name in ("recommended", "rejected", "luck")
     }
 
 

@@ -1,7 +1,7 @@
 """A verdict for other programs: a test case, or a spreadsheet's row, for each comparison."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -13,7 +13,7 @@ from harness.report.verdict.page import page
 from harness.report.verdict.warnings import PROMINENT
 from harness.report.verdict.words import headline
 from harness.verdict.comparison import Comparison
-from harness.verdict.outcome import Outcome
+from harness.verdict.outcome import BuildCost, Outcome
 
 
 def cases(outcome: Outcome, context: Context) -> Iterator[Case]:
@@ -41,7 +41,7 @@ def cases(outcome: Outcome, context: Context) -> Iterator[Case]:
         yield Case("benchmarks", "all were compared", code, text, text, waived=True)
 
 
-def record(each: Comparison) -> dict[str, Any]:
+def record(each: Comparison, builds: Mapping[str, BuildCost]) -> dict[str, Any]:
     """Returns the CSV row. Changes are fractions, and values are in base units."""
     change, evidence = each.change, each.evidence
     fields = verdict_fields(each) | {
@@ -63,5 +63,13 @@ def record(each: Comparison) -> dict[str, Any]:
             f"{name}_median": side and side.median,
             f"{name}_mean": side and side.mean.estimate,
             f"{name}_sd": side and side.sd,
+        }
+    for name, variant in (
+        (("baseline", each.baseline), ("candidate", each.candidate)) if builds else ()
+    ):
+        cost = builds.get(variant)
+        fields |= {
+            f"{name}_bytes": cost and cost.bytes,
+            f"{name}_build_seconds": cost and cost.seconds,
         }
     return fields

@@ -10,14 +10,16 @@ from harness.names import some
 from harness.report.document import Block, Code, Document, Figures, Section, Text
 from harness.report.explanation.page import explained
 from harness.report.verdict import charts, tables
+from harness.report.verdict.builds import costs, with_costs
 from harness.report.verdict.context import Context, hopeless, still_open
+from harness.report.verdict.flags.page import advice_blocks
+from harness.report.verdict.headline import headline, leading_advice
 from harness.report.verdict.setup import setup
 from harness.report.verdict.warnings import PROMINENT, warnings
 from harness.report.verdict.words import (
     badness,
     cross_checks,
     directions,
-    headline,
     metric_name,
     patterns,
     sentence,
@@ -37,12 +39,13 @@ def page(outcome: Outcome, context: Context, detailed: bool) -> Document:
     deciding = outcome.deciding
     single = len(deciding) == 1 and not outcome.rankings
     blocks: list[Block] = [Text(each.message, "unsure") for each in warnings(outcome, context)]
-    if single or detailed:
-        gauge = tables.gauge(deciding[0]) if single else None
-        ranked = {(ranking.benchmark, ranking.metric) for ranking in outcome.rankings}
-        drawn = [c for c in outcome.comparisons if c.decides or (c.benchmark, c.metric) in ranked]
-        blocks.append(Figures(partial(charts.forest, drawn), gauge))
-    blocks += _evidence(deciding[0], outcome, detailed) if single else _overview(outcome)
+    if advice := leading_advice(outcome):
+        blocks += advice_blocks(outcome, advice, detailed)
+        if detailed and deciding and not advice.toggled:
+            every = list(_comparisons(outcome, detailed, single=single))
+            blocks.append(Section("Each set on each benchmark", every, folded=True))
+    else:
+        blocks += _comparisons(outcome, detailed, single=single)
     blocks += explained(context.explanations, detailed=detailed, named=not single)
     blocks += _others(outcome, detailed)
     blocks += _caveats(outcome, context, detailed)
@@ -54,6 +57,16 @@ def page(outcome: Outcome, context: Context, detailed: bool) -> Document:
         blocks.append(Text(f"The runs are stored in {context.folder}", "muted", local=True))
     title = context.experiment.name if context.experiment else "comparison"
     return Document(title, headline(outcome), blocks)
+
+
+def _comparisons(outcome: Outcome, detailed: bool, *, single: bool) -> Iterator[Block]:
+    deciding = outcome.deciding
+    if single or detailed:
+        gauge = tables.gauge(deciding[0]) if single else None
+        ranked = {(ranking.benchmark, ranking.metric) for ranking in outcome.rankings}
+        drawn = [c for c in outcome.comparisons if c.decides or (c.benchmark, c.metric) in ranked]
+        yield Figures(partial(charts.forest, drawn), gauge)
+    yield from _evidence(deciding[0], outcome, detailed) if single else _overview(outcome)
 
 
 def _closer_look(outcome: Outcome, *, single: bool) -> Iterator[Block]:
@@ -84,7 +97,7 @@ def _evidence(each: Comparison, outcome: Outcome, detailed: bool) -> Iterator[Bl
     if not each.change:
         return
     if sides := tables.sides(each):
-        yield sides
+        yield with_costs(sides, outcome.builds)
     if not detailed:
         yield Text(cross_checks(each), "muted")
         return
@@ -104,6 +117,8 @@ def _overview(outcome: Outcome) -> Iterator[Block]:
     if deciding and not just_ranked:
         yield Text(_key(deciding), "muted")
         yield tables.overview(deciding)
+    if outcome.builds and not just_ranked:
+        yield costs(outcome.builds)
     for mean in outcome.suite_means():
         yield Text(
             f"Geometric mean of {mean.benchmarks} benchmarks, {mean.candidate},"
@@ -112,7 +127,7 @@ def _overview(outcome: Outcome) -> Iterator[Block]:
     for ranking in outcome.rankings:
         table = tables.ranks(ranking, deciding)
         if just_ranked:
-            yield table
+            yield with_costs(table, outcome.builds)
             continue
         blocks: list[Block] = [table]
         if fresh := ranking.confirmation:
@@ -148,10 +163,18 @@ def _others(outcome: Outcome, detailed: bool) -> Iterator[Block]:
         yield Section("Figures that do not decide", [table], folded=True)
 
 
+def _noteworthy(outcome: Outcome, detailed: bool) -> list[Comparison]:
+    """In short advice, notes on sets that nobody is to ship would only be in the way."""
+    if detailed or not (advice := leading_advice(outcome)) or not advice.recommended:
+        return outcome.deciding
+    chosen = advice.recommended.variant
+    return [c for c in outcome.deciding if c.candidate == chosen or c.verdict == Verdict.FAILED]
+
+
 def _caveats(outcome: Outcome, context: Context, detailed: bool) -> Iterator[Block]:
     label = tables.labeller(outcome.deciding)
     where: dict[str, list[str]] = {}
-    for each in tables.worst_first(outcome.deciding):
+    for each in tables.worst_first(_noteworthy(outcome, detailed)):
         for message in (*patterns(each), *(caveat.message for caveat in each.caveats)):
             where.setdefault(message, []).append(label(each))
     shown = len(where) if detailed else _MOST_NOTES
@@ -179,7 +202,7 @@ def _next_step(outcome: Outcome, context: Context) -> Iterator[Block]:
     elif worse := outcome.regressions:
         worst = max(worse, key=badness)
         is_gate = worst.benchmark or (context.experiment and context.experiment.commits)
-        if is_gate and outcome.exit_code == 1:
+        if is_gate and outcome.exit_code == 1 and (not outcome.advice or outcome.advice.toggled):
             name = shlex.quote(worst.benchmark or worst.candidate)
             yield Text(f"If this change is meant, add --accept {name}", "muted")
     elif hopeless(outcome):

@@ -50,7 +50,8 @@ class VerdictResult(Result):
     def records(self) -> Sequence[Mapping[str, Any]]:
         from harness.report.verdict.exports import record
 
-        return [record(each) for each in self.comparisons] or super().records()
+        builds = {each.variant: each for each in self.outcome.builds}
+        return [record(each, builds) for each in self.comparisons] or super().records()
 
     def cases(self) -> Sequence["Case"]:
         from harness.report.verdict.exports import cases

@@ -151,6 +151,14 @@ def _claim(each: Comparison, confidence: float) -> str:
     return f"{new} is {size} {adjective} than {old}{scope}{judged} ({bounds}, {basis})."
 
 
+def gain_in_words(each: Comparison, change: Estimate) -> tuple[str, str]:
+    """Such as "4.1% faster" and its bounds, for a change in this comparison's metric."""
+    adjective = _adjective(each.metric, rise=change.low > 0)
+    size, bounds = _size(each, change, as_times=adjective in ("faster", "slower"))
+    scope = "" if each.metric.name in ("wall", "time", "value") else f" in {each.metric.name}"
+    return f"{size} {adjective}{scope}", bounds
+
+
 def change_cells(each: Comparison) -> tuple[str, str]:
     """The change and its bounds, for a table."""
     if not (change := each.change):

@@ -65,6 +65,13 @@ def test_a_real_cluster(tmp_path, monkeypatch, cli):
         process.wait()
         wait_for(lambda: not any(map(alive, lines_in("servers"))), 30)
 
+        toggled = {"toggles": ["+1", "-2", "+nonsense("], "replications": 4, **PRINTED}
+        toggled |= {"build": "echo cost $((10 {toggles})) > {build}/c", "command": "cat {build}/c"}
+        result = harness.run(toggled, cluster=address, share_hosts=True, out="search")
+        assert result.outcome.advice.recommended.flags == ("-2",)
+        assert len({run["host"] for run in stored("search")}) == 2
+        assert harness.compare("search").to_dict() == result.to_dict()
+
         before = len(lines_in("out/runs.jsonl"))
         process = start("resume", "out", *shared)
         wait_for(lambda: len(lines_in("out/runs.jsonl")) > before + 20)
