@@ -1,5 +1,5 @@
 # A nightly job: tonight's commit against a pinned one, so that a new machine is not new code.
-#   harness run configs/nightly.yaml && harness history results/nightly
+#   harness run configs/nightly.yaml; harness history results/nightly --bisect --site public
 name: nightly
 variants:
   pinned: {git: HEAD} # Put a tag or a commit here, such as v1.0.

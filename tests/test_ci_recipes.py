@@ -28,7 +28,22 @@ STAND_INS = {
     "sudo": "true",
     "pip": "true",
     "pipx": "true",
-    "gh": 'for last; do :; done; cp "$last" "$RUNNER_TEMP/comment-on-$3.md"',
+    # These two keep one issue, in the file $ISSUE.
+    "gh": """for last; do :; done
+        case "$1 $2" in
+        "pr comment") cp "$last" "$RUNNER_TEMP/comment-on-$3.md" ;;
+        "issue list") test ! -e "$ISSUE" || echo 5 ;;
+        "issue create") test ! -e "$ISSUE" && cp "$last" "$ISSUE" ;;
+        "issue edit") test "$3" = 5 && cp "$last" "$ISSUE" ;;
+        "issue close") rm "$ISSUE" ;;
+        esac""",
+    "curl": """for last; do :; done
+        case "$*" in
+        *state=opened*) test -e "$ISSUE" && echo '[{"iid": 5}]' || echo [] ;;
+        *title=*) test ! -e "$ISSUE" && cp "${last#*@}" "$ISSUE" ;;
+        *issues/5?state_event=close*) rm "$ISSUE" ;;
+        *"issues/5 --request PUT"*) cp "${last#*@}" "$ISSUE" ;;
+        esac""",
 }
 
 
@@ -47,6 +62,8 @@ def commit(cost, *trailers):
 def origin(monkeypatch, tmp_path):
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
     monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv("ISSUE", str(tmp_path / "issue.md"))
+    monkeypatch.setenv("ISSUES_TOKEN", "stand-in")
     Path("bin").mkdir()
     for name, script in STAND_INS.items():
         Path("bin", name).write_text(f"#!/bin/sh\n{script}\n")
@@ -81,6 +98,7 @@ def on_github(recipe, branch, event="schedule", merged=False):
         "runner.temp": runner,
         "runner.os": "Linux",
         "github.token": "",
+        "github.run_id": len(list(Path().glob("caches/*"))),
         "github.sha": git("-C", runner / "project", "rev-parse", "HEAD"),
         "github.event.pull_request.number": 7,
         "github.event.pull_request.base.sha": git("-C", "origin", "rev-parse", "main"),
@@ -128,7 +146,7 @@ def on_gitlab(name, branch, merged=False):
     target = git("-C", "origin", "rev-parse", "main")
     variables["CI_MERGE_REQUEST_TARGET_BRANCH_SHA"] = target if merged else ""
     code = shell("\n".join(shared["before_script"] + job["script"]), runner, variables)
-    for saved in shared["cache"]["paths"]:
+    for saved in (shared | job)["cache"]["paths"]:
         if (project / saved).exists():
             shutil.copytree(project / saved, "caches", dirs_exist_ok=True)
     return code, project
@@ -243,16 +261,33 @@ def test_trailers_say_what_is_meant_and_are_only_ever_values(origin, gate, trail
     assert not list(Path().rglob("ran"))
 
 
-@pytest.mark.parametrize(
-    ("system", "job"), [(on_github, "github-nightly.yml"), (on_gitlab, "nightly-benchmarks")]
-)
-def test_nights_outlive_their_runners(origin, system, job):
-    for _ in range(2):
-        commit(100)
-        code, kept = system(job, "main")
-        assert code == 0 and (kept / "history.html").is_file()
-    files = git("-C", "origin", "ls-tree", "-r", "--name-only", "benchmark-results").split()
-    assert [re.sub("/.*/", "/", name) for name in files] == [
-        "nightly/experiment.json",
-        "nightly/runs.jsonl",
-    ] * 2
+def github_night():
+    code, runner = on_github("github-nightly.yml", "main")
+    return code, runner / "site"
+
+
+def gitlab_night():
+    code, project = on_gitlab("nightly-benchmarks", "main")
+    pages = yaml.safe_load((RECIPES / "gitlab-ci.yml").read_text())["pages"]
+    assert shell("\n".join(pages["script"]), project.parent, {}) == 0
+    return code, project / pages["artifacts"]["paths"][0]
+
+
+@pytest.mark.parametrize("night", [github_night, gitlab_night])
+def test_a_night_finds_and_posts_the_slow_commit_and_nights_outlive_their_runners(origin, night):
+    commit(100)
+    commit(150)
+    culprit = git("-C", "origin", "rev-parse", "HEAD")[:10]
+    code, site = night()
+    finding = f'{culprit} "Cost 150" is the culprit'
+    assert (code, finding in Path("issue.md").read_text(encoding="utf-8")) == (1, True)
+    assert culprit in (site / "index.html").read_text(encoding="utf-8")
+
+    commit(100)
+    code, site = night()
+    assert (code, Path("issue.md").exists(), len(list(site.glob("nights/*")))) == (0, False, 2)
+    files = git("-C", "origin", "ls-tree", "-r", "--name-only", "benchmark-results", "nightly")
+    assert [re.sub("/.*/", "/", name) for name in files.split()] == [
+        *["nightly/experiment.json", "nightly/runs.jsonl"] * 2,
+        "nightly/history.alarms.json",
+    ]

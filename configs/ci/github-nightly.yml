@@ -6,18 +6,24 @@ on:
 
 permissions:
   contents: write # To push the branch that keeps the results.
+  issues: write
+  pages: write
+  id-token: write # GitHub Pages asks for it.
 
 concurrency: nightly-benchmarks
 
 env:
   HARNESS_URL: git+https://example.com/ab-harness.git
-  SPEC: nightly.yaml
+  SPEC: nightly.yaml # With a pinned baseline, as `harness init --nightly` writes it.
   NAME: nightly # The spec's name.
 
 jobs:
   nightly:
     runs-on: ubuntu-latest
-    timeout-minutes: 180
+    timeout-minutes: 300
+    environment:
+      name: github-pages
+      url: ${{ steps.publish.outputs.page_url }}
     steps:
       - uses: actions/checkout@v5
         with:
@@ -37,11 +43,23 @@ jobs:
           else
             git -C results switch --orphan benchmark-results
           fi
+      - uses: actions/cache/restore@v5
+        with:
+          path: ${{ runner.temp }}/harness-cache/history
+          key: harness-history-${{ github.run_id }}
+          restore-keys: harness-history-
       - name: Measure
         run: harness run "$SPEC" --fail-on never
-      - name: Look for changes
+      - name: Look for changes, and for the commits behind them
         if: ${{ !cancelled() }}
-        run: harness history "results/$NAME" --html "$RUNNER_TEMP/history.html"
+        timeout-minutes: 120 # A search that is cut off goes on the next night.
+        env:
+          HARNESS_CACHE: ${{ runner.temp }}/harness-cache
+        run: |
+          harness history "results/$NAME" --bisect --site "$RUNNER_TEMP/site" \
+            --markdown "$RUNNER_TEMP/history.md" || status=$?
+          echo "${status:-0}" > "$RUNNER_TEMP/status"
+          exit "${status:-0}"
       - name: Keep the results
         if: ${{ !cancelled() }}
         run: |
@@ -49,8 +67,29 @@ jobs:
           git -C results -c user.name=harness -c user.email=harness@localhost \
             commit --message "Add benchmark results"
           git push origin benchmark-results
-      - uses: actions/upload-artifact@v6
+      - uses: actions/cache/save@v5
         if: ${{ !cancelled() }}
         with:
-          name: history
-          path: ${{ runner.temp }}/history.html
+          path: ${{ runner.temp }}/harness-cache/history
+          key: harness-history-${{ github.run_id }}
+      - name: Keep an issue open while a regression is
+        if: ${{ !cancelled() }}
+        env:
+          GH_TOKEN: ${{ github.token }}
+          TITLE: The nightly benchmarks have regressed
+        run: |
+          report="$RUNNER_TEMP/history.md"
+          issue=$(gh issue list --author app/github-actions --search "in:title \"$TITLE\"" \
+            --json number --jq '.[0].number // empty')
+          case $(cat "$RUNNER_TEMP/status"):$issue in
+            1:) gh issue create --title "$TITLE" --body-file "$report" ;;
+            1:*) gh issue edit "$issue" --body-file "$report" ;;
+            0:?*) gh issue close "$issue" --comment "No regression is open." ;;
+          esac
+      - uses: actions/upload-pages-artifact@v4
+        if: ${{ !cancelled() }}
+        with:
+          path: ${{ runner.temp }}/site
+      - uses: actions/deploy-pages@v4
+        id: publish
+        if: ${{ !cancelled() }}

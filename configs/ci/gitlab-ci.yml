@@ -50,8 +50,13 @@ nightly-benchmarks:
     - if: $CI_PIPELINE_SOURCE == "schedule"
   resource_group: nightly-benchmarks
   variables:
-    SPEC: nightly.yaml
+    SPEC: nightly.yaml # With a pinned baseline, as `harness init --nightly` writes it.
     NAME: nightly # The spec's name.
+    TITLE: The nightly benchmarks have regressed
+  cache:
+    key: harness-nightly
+    paths: [.harness-cache/builds, .harness-cache/history]
+    when: always
   script:
     - git worktree add --detach results
     - |
@@ -61,14 +66,55 @@ nightly-benchmarks:
       else
         git -C results switch --orphan benchmark-results
       fi
-    - harness run "$SPEC" --fail-on never || status=$?
-    - harness history "results/$NAME" --html history.html || status=${status:-$?}
-    - git -C results add --all
     - |
-      git -C results -c user.name=harness -c user.email=harness@localhost \
-        commit --message "Add benchmark results"
-    - git push origin benchmark-results
-    - exit "${status:-0}"
+      keep() {
+        git -C results add --all
+        git -C results diff --cached --quiet ||
+          git -C results -c user.name=harness -c user.email=harness@localhost \
+            commit --message "Add benchmark results"
+        git push origin benchmark-results
+      }
+    - harness run "$SPEC" --fail-on never || measured=$?
+    - keep # The search for a commit may outlast the job's time limit.
+    - |
+      mkdir -p harness-report
+      harness history "results/$NAME" --bisect --site harness-report/site \
+        --markdown harness-report/history.md --junit harness-report/junit.xml || status=$?
+    - keep
+    - |
+      # Keep an issue open while a regression is. A job's own token may not write issues.
+      issues() {
+        curl --fail --silent --show-error --header "PRIVATE-TOKEN: $ISSUES_TOKEN" \
+          "$CI_API_V4_URL/projects/$CI_PROJECT_ID/issues$1" "${@:2}"
+      }
+      if [ -n "${ISSUES_TOKEN:-}" ]; then
+        report=(--data-urlencode description@harness-report/history.md)
+        issue=$(issues "?state=opened&labels=benchmark-regression" |
+          python3 -c 'import json, sys; print(*[each["iid"] for each in json.load(sys.stdin)[:1]])')
+        case ${status:-0}:$issue in
+          1:) issues "?labels=benchmark-regression" --data-urlencode "title=$TITLE" "${report[@]}" ;;
+          1:*) issues "/$issue" --request PUT "${report[@]}" ;;
+          0:?*) issues "/$issue?state_event=close" --request PUT ;;
+        esac
+      fi
+    - exit "${measured:-${status:-0}}"
   artifacts:
     when: always
-    paths: [history.html]
+    paths: [harness-report/]
+    reports:
+      junit: harness-report/junit.xml
+
+# GitLab publishes only from a job that passed, and the site matters most when that one has not.
+pages:
+  image: python:3.12
+  needs: [nightly-benchmarks]
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "schedule"
+      when: always
+  variables:
+    GIT_STRATEGY: none
+  script:
+    - rm -rf public
+    - mv harness-report/site public
+  artifacts:
+    paths: [public]

@@ -53,10 +53,11 @@ def emit(
     result: "Result",
     args: argparse.Namespace,
     extra: Mapping[str, Callable[[], str]] | None = None,
+    folders: Mapping[str, Callable[[], object]] | None = None,
 ) -> int:
     """Write every report that was asked for, and return the exit code.
 
-    `extra` maps further targets to what renders them.
+    `extra` maps further targets to what renders them, and `folders` to what fills them.
     """
     from harness.report.formats import terminal
 
@@ -68,6 +69,7 @@ def emit(
     jobs: list[tuple[str, Callable[[], object]]] = [
         (target, partial(_write, target, render)) for target, render in renderers
     ]
+    jobs += (folders or {}).items()
     if args.plots:
         jobs.append((args.plots, partial(result.save_plots, args.plots, args.plot_format or "svg")))
     on_stdout = next((render for target, render in renderers if target == "-"), None)
@@ -90,7 +92,8 @@ def emit(
 def repeating_command(args: argparse.Namespace, *also_without: str) -> str:
     """The command as typed, less the places that it wrote to, which may not exist next time."""
     exports = (f"export-{form}" for form in FORMS)
-    places = {f"--{name}" for name in (*FORMS, *exports, "plots", "plot-format", "out", "cluster")}
+    others = "plots", "plot-format", "out", "cluster", "site", "repository"
+    places = {f"--{name}" for name in (*FORMS, *exports, *others)}
     kept = [
         word
         for before, word in zip(["", *args.argv], args.argv, strict=False)

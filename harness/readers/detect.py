@@ -7,9 +7,10 @@ from pathlib import Path
 from harness.errors import UsageError
 from harness.files import read_bytes
 from harness.readers import json_lists
+from harness.readers.archives import results_of
 from harness.readers.json_document import Span, documents
 from harness.readers.options import AUTOMATIC, TableOptions
-from harness.readers.source import Origin, Source, with_better
+from harness.readers.source import Archive, Origin, Source, with_better
 from harness.readers.table import samples
 from harness.readers.table.parser import parse_table
 from harness.readers.text import source_name, to_text, where
@@ -22,6 +23,8 @@ def read(path: str | Path, options: TableOptions = AUTOMATIC) -> Source:
     """Read a file, a tool's folder of results, or standard input if the path is `-`."""
     name = source_name(path)
     try:
+        if str(path) != "-" and (found := _read_from_archive(Path(path), Origin(name, name))):
+            return _finish(found, name, options)
         for reader in readers() if str(path) != "-" else ():
             if found := reader.read_path(Path(path), Origin(name, name)):
                 return _finish(found, name, options)
@@ -44,10 +47,32 @@ def parse(
     return _finish(found, source, options)
 
 
-def tool_of(text: str, name: str) -> str | None:
+def tool_of(text: str, name: str, options: TableOptions = AUTOMATIC) -> str | None:
     """Return the name of the benchmark tool that wrote this text, if one did."""
-    found = _read_tool(text, list(documents(text, name)), Origin(name, name))
-    return found.format if found else None
+    if found := _read_tool(text, list(documents(text, name)), Origin(name, name)):
+        return found.format
+    _refuse_summary(text, name, options)
+    return None
+
+
+def folder_archive(path: Path) -> Archive | None:
+    return next(filter(None, (reader.read_folder_archive(path) for reader in readers())), None)
+
+
+def text_archive(text: str, name: str) -> Archive | None:
+    return next(filter(None, (reader.read_text_archive(text, name) for reader in readers())), None)
+
+
+def _read_from_archive(path: Path, origin: Origin) -> Source | None:
+    """Read a folder of many commits' results, or one commit of any archive as `PATH@COMMIT`."""
+    commit, archive = "", None
+    if not path.exists() and (match := re.fullmatch(r"(.+)@(.+)", str(path))):
+        path, commit = Path(match[1]), match[2]
+    if path.is_dir():
+        archive = folder_archive(path)
+    elif commit and path.is_file():
+        archive = text_archive(to_text(read_bytes(path), str(path)), str(path))
+    return results_of(archive, commit, origin) if archive else None
 
 
 def _finish(source: Source, name: str, options: TableOptions) -> Source:
@@ -74,8 +99,12 @@ def _read_unless_table(text: str, origin: Origin, options: TableOptions) -> Sour
     spans = list(documents(text, origin.name))
     if found := _read_tool(text, spans, origin):
         return found
+    _refuse_summary(text, origin.name, options)
+    return json_lists.read(text, spans, origin, options) if spans else None
+
+
+def _refuse_summary(text: str, name: str, options: TableOptions) -> None:
     for reader in () if options.value else readers():
         if reader.summary and (match := re.search(f"(?m)^(?:{reader.summary})", text[:_TOP])):
-            place = where(origin.name, text, match.start())
+            place = where(name, text, match.start())
             raise UsageError(f"{place}: this is a summary without the runs; {reader.advice}")
-    return json_lists.read(text, spans, origin, options) if spans else None

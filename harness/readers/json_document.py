@@ -7,17 +7,21 @@ import math
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from harness.errors import UsageError
-from harness.readers.text import where
+from harness.files import read_bytes
+from harness.readers.text import to_text, where
 from harness.stats.estimate import Floats
 
 _MAX_DEPTH = 100  # No tool nests a tenth as deep, and Python's recursion ends at about 1,000.
 # Each error costs a pass over the text, and all of a table's lines can start like JSON.
 _MAX_ERRORS = 100
+_LATEST_MOMENT = 1e14  # That is in the year 5138, and Python's dates end in 9999.
 _START = re.compile(r'^[ \t]*+(?=\{\s*+["}]|\[\s*+(?:[\[\]{"]|[-+.\deE]++\s*+[,\]]))', re.MULTILINE)
 
 
@@ -88,6 +92,13 @@ class Node:
         is_count = 1 <= self.number() < 2**53 and self.number().is_integer()
         return int(self._expect(is_count, "a whole number above zero"))
 
+    def moment(self) -> str | None:
+        """Turn milliseconds since 1970 into ISO 8601. A missing value gives None."""
+        if self.value is None:
+            return None
+        time = self._expect(0 <= self.number() < _LATEST_MOMENT, "milliseconds since 1970")
+        return datetime.fromtimestamp(time // 1000, UTC).isoformat()
+
     def numbers(self) -> Floats:
         items = self._expect(isinstance(self.value, list) and self.value != [], "a list of numbers")
         if set(map(type, items)) == {float} and np.isfinite(values := np.array(items)).all():
@@ -128,6 +139,14 @@ def documents(text: str, source: str, errors: float = _MAX_ERRORS) -> Iterator[S
             problem = f"JSON nested deeper than the limit of {_MAX_DEPTH} levels"
             raise UsageError(f"{where(source, text, start)}: {problem}") from None
         yield Span(Node(value, source), start, end, error)
+
+
+def load_document(path: Path) -> Node:
+    """Return the JSON in a file that holds nothing else."""
+    span = next(documents(to_text(read_bytes(path), str(path)), str(path)), None)
+    if span is None or span.error:
+        raise (span and span.error) or UsageError(f"{path}, line 1: not valid JSON")
+    return span.node
 
 
 def _is_too_deep(value: Any) -> bool:

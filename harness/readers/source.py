@@ -13,6 +13,8 @@ from harness.readers.arrays import Indexes, Texts
 from harness.stats.estimate import Floats
 from harness.units import base_unit
 
+ONE_VALUE = "one-value"
+
 
 @dataclass(frozen=True)
 class Source:
@@ -32,6 +34,20 @@ class Source:
     environment: Mapping[str, str] = field(default_factory=dict)
     # By variant, its parameters' values, where the variants are one command's scan.
     scan: Mapping[str, str] = field(default_factory=dict)
+    # By benchmark, something that changes when the benchmark's own code does.
+    versions: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Archive:
+    """An archive holds many commits' results: by machine or suite, a list with the oldest first.
+
+    A commit's page is `commit_url` plus its id. `damage` says what could not be read.
+    """
+
+    logs: Mapping[str, list[Source]]
+    commit_url: str | None = None
+    damage: Sequence[str] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,6 +106,17 @@ def summarised(sample: Sample, n: int) -> Sample:
 def with_failures(sample: Sample, reasons: Sequence[str]) -> Sample:
     """Count a failed run for each reason, and keep the first reason for the report."""
     return replace(sample, failures=len(reasons), failure_message="".join(reasons[:1]))
+
+
+def lone_values(samples: Sequence[Sample], tool: str) -> tuple[Caveat, ...]:
+    """Say so, if a benchmark has one value of a noisy figure."""
+    if not any(s.decides and s.n == 1 and s.dependence != Dependence.EXACT for s in samples):
+        return ()
+    message = (
+        f"{tool}'s results hold one value for a benchmark, which is too little for an interval. "
+        "`harness run --parse` repeats the tool, and `harness history` follows many such results"
+    )
+    return (Caveat(ONE_VALUE, message),)
 
 
 def with_better(samples: Sequence[Sample], better: Direction | None) -> list[Sample]:

@@ -13,7 +13,8 @@ from harness.spec.profiler import ProfilerChoice
 
 _PARSERS = (
     "true yes on auto stdout go gobench benchstat gbench google-benchmark pytest-benchmark pytest"
-    " pyperf jmh criterion hyperfine csv json"
+    " pyperf jmh criterion hyperfine csv json asv benchmarkdotnet catch2 github-action-benchmark"
+    " libtest lit vitest"
 )
 
 

@@ -37,6 +37,10 @@ from harness.spec.profiler import profiler_named
 from harness.spec.source import SpecSource
 from harness.verdict.outcome import Outcome
 
+_MOST_FILES = (
+    100  # This bounds the work of looking for a reversal, which a measurement then checks.
+)
+
 
 @dataclass(repr=False)
 class Bisected(Result):
@@ -51,6 +55,11 @@ class Bisected(Result):
     def commit(self) -> str | None:
         """The full id of the commit that was confirmed against its parent."""
         return self.found.commit
+
+    @property
+    def commits(self) -> list[str]:
+        """Every such commit whose slowdown is still there, the largest first."""
+        return [step.commit for step in self.found.culprits]
 
     @property
     def exit_code(self) -> int:
@@ -81,12 +90,22 @@ class Bisected(Result):
             for step in self.found.steps
         ]
         summary = self.document().headline.text
-        fields = {"steps": steps, "summary": summary, "folder": str(self.folder)}
-        return vars(self.found) | fields | {"explanations": list(map(record, self.explanations))}
+        culprits = [
+            {"commit": s.commit, "change": s.comparison.change} for s in self.found.culprits
+        ]
+        return vars(self.found) | {
+            "commit": self.commit,
+            "culprits": culprits,
+            "unexplained": self.found.unexplained,
+            "steps": steps,
+            "summary": summary,
+            "folder": str(self.folder),
+            "explanations": list(map(record, self.explanations)),
+        }
 
 
 def bisect(
-    *targets: Target,
+    *targets: Target | SpecInput,
     good: str,
     bad: str = "HEAD",
     out: str | PathLike[str] | None = None,
@@ -102,7 +121,9 @@ def bisect(
     """
     chosen = profiler_named(profiler) if profiler else None
     options = {**options, "git": [good, bad]}
-    given = SpecInput.of(targets, options)
+    plain = [target for target in targets if not isinstance(target, SpecInput)]
+    ready = (target for target in targets if isinstance(target, SpecInput))
+    given = next(ready, None) or SpecInput.of(plain, options)
     source = overlaid(given.source, options)
     given = SpecInput(source, given.file, given.folder)
     workload = given.workload({})
@@ -193,6 +214,21 @@ class _GitHistory:
 
     def parents(self, commit: str) -> list[str]:
         return self.repository.git("rev-parse", f"{commit}^@").split()
+
+    def reversal(self, parent: str, commit: str, bad: str) -> str | None:
+        git, later = self.repository.git, f"{commit}..{bad}"
+        if named := git(
+            "rev-list", "--reverse", f"--grep=This reverts commit {commit}", later, "--"
+        ):
+            return named.split()[0]
+        # Or one of the next commits to touch its files puts them back as they were.
+        listed = self.repository.listed("diff", "-z", "--name-only", "--no-renames", parent, commit)
+        files = [f":(literal){name}" for name in listed[:_MOST_FILES]]
+        touching = git("rev-list", "--reverse", later, "--", *files).split() if files else []
+        for each in touching[:_MOST_FILES]:
+            if not git("diff", "--name-only", parent, each, "--", *files):
+                return each
+        return None
 
     def subject(self, commit: str) -> str:
         return self.repository.git("log", "-1", "--no-show-signature", "--format=%s", commit, "--")

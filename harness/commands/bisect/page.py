@@ -1,11 +1,11 @@
 """The report of `bisect`."""
 
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from harness.commands.bisect.search import Bisection, Step
-from harness.model import Verdict
+from harness.model import Verdict, loss_sign
 from harness.report.document import Block, Code, Document, Table, Text, Tone
 from harness.report.phrases import plural
 from harness.report.verdict.words import few_runs, signed, span
@@ -36,6 +36,8 @@ def page(
     if not found.commit and len(found.suspects) > 1 and not interrupted:
         rows = [[short(each), subjects[each]] for each in found.suspects[:_MOST_SUSPECTS]]
         blocks.append(Table(["suspect", ""], rows, "ll"))
+    for commit, back in found.undone.items():
+        blocks.append(Text(f"{short(commit)} was slow too, but {short(back)} took that back."))
     if interrupted:
         blocks += [Text("To go on:"), Code(shlex.join(["harness", "resume", str(folder)]))]
     blocks += [*explanation, Text(f"Each step is stored in {folder}", "muted")]
@@ -47,23 +49,37 @@ def _headline(found: Bisection, subjects: Mapping[str, str], interrupted: bool) 
         left = f", with {plural(len(found.suspects), 'commit')} left" if found.suspects else ""
         return Text(f"The search was interrupted{left}.", "unsure")
     last = found.steps[-1].comparison
-    what = " ".join(filter(None, (last.benchmark, last.metric.name)))
-    if found.commit and last.change:
-        change = f"{signed(last.change.estimate)} against its parent ({span(last.change)})"
-        subject = subjects[found.commit]
-        return Text(f'{short(found.commit)} "{subject}" is the culprit: {what} is {change}.', "bad")
+    if found.culprits:
+        return Text(" ".join(_culprits(found, subjects)), "bad")
     if len(found.suspects) > 1:
         count = plural(len(found.suspects), "commit")
         return Text(f"The culprit is among {count}; failing builds or runs hide which.", "unsure")
-    if found.suspects:
+    if found.suspects and not found.undone:
         doubt = "is not clearly worse than its parent, so the slowdown may have come in small steps"
         return Text(f"The search ended at {short(found.suspects[0])}, which {doubt}.", "unsure")
+    if found.undone:
+        return Text(
+            "Only a slowdown that was taken back was found; the rest is unexplained.", "unsure"
+        )
     ends = f"{short(found.bad)} against {short(found.good)}"
     if last.verdict == Verdict.FAILED:
         return Text(f"There is nothing to search: the comparison of {ends} failed.", "bad")
     change = f" ({span(last.change, last.margin)})" if last.change else ""
     found_so = f"{ends} is {last.verdict}{change}.{few_runs([last])}"
     return Text(f"There is nothing to search: {found_so}", "unsure")
+
+
+def _culprits(found: Bisection, subjects: Mapping[str, str]) -> Iterator[str]:
+    role = "a culprit" if found.culprits[1:] else "the culprit"
+    for step in found.culprits:
+        each = step.comparison
+        assert each.change
+        what = " ".join(filter(None, (each.benchmark, each.metric.name)))
+        change = f"{signed(each.change.estimate)} against its parent ({span(each.change)})"
+        yield f'{short(step.commit)} "{subjects[step.commit]}" is {role}: {what} is {change}.'
+    ends, rest = found.steps[0].comparison, found.unexplained or 0.0
+    if loss_sign(ends.metric.better) * rest >= ends.margin:
+        yield f"A further {signed(rest)} between the two ends is unexplained."
 
 
 def _row(step: Step) -> list[str | Text]:

@@ -3,19 +3,25 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import pairwise
 from typing import Literal
 
 import numpy as np
 
+from harness.commands.history.levels import Levels, find_levels
+from harness.commands.history.nights import Night
 from harness.commands.history.timelines import Timeline
 from harness.model import Direction, loss_sign
-from harness.stats.change_points.detection import Kind, Shift, segment
-from harness.stats.change_points.shifts import SHORTEST, ends_high
+from harness.stats.change_points.detection import Kind, Shift
+from harness.stats.change_points.shifts import SHORTEST, ends_high, median
 from harness.stats.estimate import Estimate, Floats, magnitude
 
-Status = Literal["regression", "earlier", "accepted", "fixed", "unconfirmed", "small", "better"]
+Status = Literal[
+    "regression", "earlier", "accepted", "fixed", "unconfirmed", "host", "drift", "small", "better"
+]
 _LARGEST_LOG = 700.0  # The exponential of a little more overflows.
+_Z = 1.96  # So many standard errors make a 95% interval.
 _LOOK_BACK = 100  # Older nights say little about how noisy the machine is now.
 # These five set the leeway of a young series. They were chosen with tests/bench/history.py.
 _LARGE = math.log(1.07)  # A step from 7% counts as large.
@@ -31,7 +37,8 @@ class ChangePoint:
 
     A step lies somewhere from `earliest` to `latest`, and creep goes on from the one to the other.
     So the cause is after `good_commit`, and at or before `bad_commit`. `change` is relative to
-    `before`, and None if that is zero.
+    `before`, and None if that is zero. `culprits` are the commits that a bisection confirmed, and
+    `finding` is its summary. Creep in small steps goes on until it has rested for over `pause`.
     """
 
     index: int
@@ -49,6 +56,12 @@ class ChangePoint:
     p: float
     host_changed: bool
     note: str = ""
+    culprits: tuple[str, ...] = ()
+    finding: str = ""
+    pause: int = field(default=0, repr=False)
+
+    def is_worse(self, better: Direction) -> bool:
+        return loss_sign(better) * (self.after - self.before) > 0
 
     @property
     def size(self) -> float:
@@ -62,6 +75,7 @@ class Trend:
     `trend` is the relative change of the level since the first night, or since the latest pin.
     `noise` is an ordinary night's relative deviation, if all values are above zero.
     `ends_worse` says that the latest nights stand out, though they make no change point yet.
+    `rhythm` is the period of a regular pattern, which was left out of the search for changes.
     """
 
     name: str
@@ -78,30 +92,56 @@ class Trend:
     noise: float | None
     drifts: bool
     ends_worse: bool
-    change_points: Sequence[ChangePoint]
+    change_points: list[ChangePoint]
     repins: Sequence[int]
     nights: Sequence[str]
     values: Floats
+    rhythm: int | None
     fitted: Floats = field(repr=False)
+    line: Timeline = field(repr=False)
+
+    @cached_property
+    def intervals(self) -> list[dict[str, float] | None]:
+        """Return each night's own interval, in the unit of `values`, where it has one."""
+        key = self.line.source_key
+
+        def interval(night: Night, value: float) -> dict[str, float] | None:
+            ends = None if self.baseline else night.ranges.get(key)
+            if self.baseline and (report := night.reported.get(key)):
+                value, ends = report.estimate, (report.low, report.high)
+            elif self.baseline and math.isfinite(error := night.errors.get(key, math.nan)):
+                ends = value * math.exp(-_Z * error), value * math.exp(_Z * error)
+            return ends and {"estimate": value, "low": ends[0], "high": ends[1]}
+
+        return list(map(interval, self.line.nights, self.values.tolist()))
 
 
 def fit(line: Timeline, level: float, alarm_p: float) -> Trend:
     """A change for the worse is confirmed if its p-value is under `alarm_p`, times its leeway."""
     is_positive, unit = bool(line.values.min() > 0), magnitude(line.values)
     scaled = np.log(line.values) if is_positive else line.values / unit
-    points, levels = [], []
+    points, levels, worse = [], [], loss_sign(line.key.better)
     for first, stop in pairwise([0, *line.repins, len(scaled)]):
-        found = segment(scaled[first:stop], level)
-        fitted = np.exp(found.fitted.clip(max=_LARGEST_LOG)) if is_positive else found.fitted * unit
-        levels.append(fitted)
-        excess = loss_sign(line.key.better) * (scaled[first:stop] - found.fitted)
+        least = line.margin * abs(median(scaled[first:stop]))
+        if is_positive:
+            least = abs(math.log(max(1 + worse * line.margin, 1e-9)))
+        parts = find_levels(line.under_pin(first, stop), scaled[first:stop], level, least)
+        found = parts.found
+        levels.append(fitted := _unscaled(found.fitted, None if is_positive else unit))
+        excess = worse * (parts.values - found.fitted)
+        has_leeway = (
+            is_positive and line.errors() is None
+        )  # Errors come with a leeway of their own.
         for shift in found.shifts:
             point = _point(line, shift, first, None if is_positive else unit)
-            bar = alarm_p * (_leeway(shift, first, excess) if is_positive else 1)
-            points.append(replace(point, status=_status(line, point, fitted[shift.latest :], bar)))
+            later = _unscaled(_later(parts, shift), None if is_positive else unit)
+            bar = alarm_p * (_leeway(shift, first, excess) if has_leeway else 1)
+            status = _excused(_status(line, point, later, bar), shift, parts)
+            # Only for the worse is the distance from the pin news.
+            if shift.index or status in ("regression", "unconfirmed"):
+                points.append(replace(point, status=status, pause=parts.pauses.get(shift, 0)))
     # From here on, only the nights of the latest pin count.
     since = max([0, *(shift.index for shift in found.shifts if shift.kind == "step")])
-    least = math.log1p(line.margin) if is_positive else line.margin * abs(float(found.fitted[-1]))
     start, end = float(fitted[0]), float(fitted[-1])
     return Trend(
         line.name,
@@ -118,8 +158,29 @@ def fit(line: Timeline, level: float, alarm_p: float) -> Trend:
         repins=line.repins,
         nights=[night.label for night in line.nights],
         values=line.values,
+        rhythm=parts.period,
         fitted=np.concatenate(levels),
+        line=line,
     )
+
+
+def _unscaled(levels: Floats, unit: float | None) -> Floats:
+    return np.exp(levels.clip(max=_LARGEST_LOG)) if unit is None else levels * unit
+
+
+def _later(parts: Levels, shift: Shift) -> Floats:
+    """Return the level from the shift on, as if the host had stayed. A faster one is no fix."""
+    levels = parts.found.fitted.copy()
+    for move in (each for each in parts.with_host if each.index > shift.latest):
+        levels[move.index :] -= parts.found.fitted[move.index] - parts.found.fitted[move.index - 1]
+    return levels[shift.latest :]
+
+
+def _excused(status: Status, shift: Shift, parts: Levels) -> Status:
+    if shift in parts.with_host:
+        return "host"
+    is_open = status in ("regression", "unconfirmed")
+    return "drift" if is_open and shift in parts.within_drift else status
 
 
 def _leeway(shift: Shift, offset: int, excess: Floats) -> float:
@@ -173,7 +234,7 @@ def _point(line: Timeline, shift: Shift, offset: int, unit: float | None) -> Cha
 def _status(line: Timeline, point: ChangePoint, later: Floats, alarm_p: float) -> Status:
     """`later` holds the level on each night from the change on."""
     worse, margin = loss_sign(line.key.better), line.margin
-    if worse * (point.after - point.before) <= 0:
+    if not point.is_worse(line.key.better):
         return "better"
     if point.size < margin * (1 - 1e-9):
         return "small"

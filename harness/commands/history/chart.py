@@ -29,9 +29,10 @@ def chart(trend: Trend) -> Chart:
         Guide("x", p.earliest - 1, p.latest, _ROLES.get(words.TONES[p.status], "muted"))
         for p in trend.change_points
     ]
+    edited = "baseline" if trend.baseline else "benchmark"
     return Chart(
         trend.name,
-        reading + " A grey line marks a new version of the baseline." * bool(trend.repins),
+        reading + f" A grey line marks a new version of the {edited}." * bool(trend.repins),
         Axis("night", names=[words.short(night) for night in trend.nights]),
         Axis(f"ratio to {trend.baseline}") if trend.baseline else Axis(trend.metric, trend.unit),
         [

@@ -3,13 +3,17 @@
 import re
 
 from harness.commands.history.changes import ChangePoint, Status, Trend
+from harness.commands.history.outages import Outage
 from harness.report.document import Tone
+from harness.report.phrases import plural
 from harness.units import format_percent, format_quantity
 
 TONES: dict[Status, Tone] = {
     "regression": "bad",
     "earlier": "unsure",
     "unconfirmed": "unsure",
+    "host": "unsure",
+    "drift": "unsure",
     "accepted": "muted",
     "fixed": "muted",
     "small": "muted",
@@ -18,6 +22,8 @@ TONES: dict[Status, Tone] = {
 MEANINGS: dict[Status, str] = {
     "earlier": "a regression that still stands, confirmed before the recent nights",
     "unconfirmed": "looks worse, but needs more nights",
+    "host": "came with a change of machine; a pinned baseline would tell if the code did it",
+    "drift": "worse, but this series wanders as much by itself; a pinned baseline would tell",
     "small": "worse, but by less than the margin, which is the smallest change that matters",
 }
 
@@ -43,7 +49,7 @@ def short(commit: str) -> str:
     return commit[:8] if re.fullmatch(r"[0-9a-f]{11,}", commit) else commit
 
 
-def commits(point: ChangePoint) -> str:
+def commits(point: ChangePoint | Outage) -> str:
     if not (point.good_commit and point.bad_commit):
         return ""
     if point.good_commit == point.bad_commit:
@@ -51,10 +57,27 @@ def commits(point: ChangePoint) -> str:
     return f"{short(point.good_commit)}..{short(point.bad_commit)}"
 
 
-def sentence(series: Trend, point: ChangePoint) -> str:
-    when = f"since {short(point.night)}"
+def when(series: Trend, point: ChangePoint) -> str:
     if point.kind == "creep":
-        when = f"creeping from {short(point.night)} to {short(series.nights[point.latest])}"
+        return f"creeping from {short(point.night)} to {short(series.nights[point.latest])}"
+    return f"since {short(point.night)}"
+
+
+def sentence(series: Trend, point: ChangePoint) -> str:
     amount = format_percent(point.size) if point.change else size(series, point)
     against = f" against {series.baseline}" if series.baseline else ""
-    return f"{series.name} is worse{against} by {amount}, {when}."
+    return f"{series.name} is worse{against} by {amount}, {when(series, point)}."
+
+
+def outage(each: Outage) -> str:
+    what = "has failed" if each.kind == "failing" else "has not been measured"
+    reason = f": {each.reason.rstrip('.')}" if each.reason else ""
+    return f"{each.name} {what} since {short(each.night)} ({plural(each.nights, 'night')}){reason}."
+
+
+def standing(series: Trend, out: Outage | None) -> tuple[str, Tone]:
+    """Return the most urgent word for the series, and its tone."""
+    if out:
+        return out.kind, TONES[out.status]
+    statuses = {point.status for point in series.change_points}
+    return next(((status, TONES[status]) for status in TONES if status in statuses), ("", "muted"))

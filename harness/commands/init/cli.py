@@ -12,16 +12,23 @@ EXAMPLES = """\
 examples:
   harness init              writes harness.yaml
   harness init bench.yaml
+  harness init --nightly    writes nightly.yaml, with this commit as the pinned baseline
   harness init -            prints it
 """
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", nargs="?", default="harness.yaml", metavar="FILE")
+    parser.add_argument("file", nargs="?", metavar="FILE")
+    parser.add_argument(
+        "--nightly", action="store_true", help="for a nightly job (the default for nightly*.yaml)"
+    )
 
 
 def execute(args: argparse.Namespace) -> int:
-    starter = files("harness.commands.init").joinpath("starter.yaml").read_text(encoding="utf-8")
+    if args.file is None:
+        args.file = "nightly.yaml" if args.nightly else "harness.yaml"
+    is_nightly = args.nightly or Path(args.file).name.lower().startswith("nightly")
+    starter = _text("nightly.yaml").replace("PIN", _pin()) if is_nightly else _text("starter.yaml")
     if args.file == "-":
         print(starter, end="")
         return 0
@@ -33,3 +40,16 @@ def execute(args: argparse.Namespace) -> int:
     command = shlex.join(["harness", "run", args.file])
     print(one_line(f"Wrote {args.file}. Put your commands in it, then: {command}"))
     return 0
+
+
+def _text(name: str) -> str:
+    return files("harness.commands.init").joinpath(name).read_text(encoding="utf-8")
+
+
+def _pin() -> str:
+    """Return the present commit. Unlike a branch, it stays where it is."""
+    from harness.measure.builds.git import Repository
+
+    if not (commit := Repository(Path()).ask("rev-parse", "--verify", "HEAD")):
+        raise UsageError("a nightly spec pins a commit, so run this in a git repository with one")
+    return commit

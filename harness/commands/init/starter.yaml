@@ -14,6 +14,12 @@ margin: 2%
 # budget: 5m
 # timeout: 10s
 
+# For a nightly job, compare tonight's commit with a pinned one, so that a machine that drifts
+# raises no alarm. `harness init --nightly` writes such a spec:
+# variants:
+#   pinned: {git: v1.0}
+#   tonight: {git: HEAD}
+
 # To compare builds, give each variant parameters, and write the program to {build}:
 # variants:
 #   O2: {params: {flags: -O2}}

@@ -67,7 +67,7 @@ def _read_column(
     # The name must match that of another file, whatever the two headings' units and spellings.
     if label is None and not table.has_header and not roles.is_wide:
         name = name if sum(map(table.is_numeric, range(len(table.header)))) > 1 else "value"
-    metric = Metric(_name_for(base) if name in ("", *MEANS) else name, base)
+    metric = Metric(name_for(base) if name in ("", *MEANS) else name, base)
     metric = direction.directed(metric, direction.good_direction(label or heading, base))
     summary = _counts_and_sds(table, roles, ~np.isnan(values), unit, base)
     title = headings.split_unit(heading)[0] or heading
@@ -105,7 +105,7 @@ def _counts_and_sds(
     return n, sd
 
 
-def _name_for(unit: str) -> str:
+def name_for(unit: str) -> str:
     if unit.partition("/")[0] == SECONDS:
         return "time"
     if unit.endswith("/s"):
@@ -125,7 +125,7 @@ def _with_one_metric(table: InputTable, variants: list[MetricColumn]) -> list[Me
     if first.applies is None:
         titles = [table.header[column.index] for column in variants]
         shared = direction.shared_words(titles)
-        name = shared if not unit and direction.names_a_figure(shared) else _name_for(unit)
+        name = shared if not unit and direction.names_a_figure(shared) else name_for(unit)
         metric = direction.directed(Metric(name, unit), direction.columns_direction(titles, unit))
     return [replace(column, metric=metric) for column in variants]
 

@@ -3,7 +3,7 @@
 To add a tool, write a module in this folder that sets `READER = Reader(...)`, and add the module's
 name to `_MODULES`. `pytest_benchmark.py` is the shortest example.
 
-A reader has one or more of the three `read_` functions. Each of them:
+A reader has one or more of the `read_` functions. Each of them:
 
 - returns None if the input is not its tool's. Every input is shown to every reader, so this test
   must be cheap, and must rest on something that no other tool or table writes;
@@ -24,7 +24,7 @@ from importlib import import_module
 from pathlib import Path
 
 from harness.readers.json_document import Node
-from harness.readers.source import Origin, Source
+from harness.readers.source import Archive, Origin, Source
 
 # The first reader that returns a source wins.
 _MODULES = (
@@ -33,7 +33,14 @@ _MODULES = (
     "pyperf",
     "google_benchmark",
     "jmh",
+    "benchmark_dotnet",
+    "vitest",
+    "lit",
+    "asv",
+    "github_action",
     "criterion",
+    "catch2",
+    "libtest",
     "go",
 )
 
@@ -50,6 +57,10 @@ class Reader:
     # It gets the whole text, unpacked, decoded, with "\n" line ends and no terminal colours, if
     # no `read_json` took it. This suits lines, JSON Lines, CSV and XML.
     read_text: Callable[[str, Origin], Source | None] = lambda text, origin: None
+    # These two are for a tool that keeps many commits' results in one folder, or in one file. The
+    # second gets the file's text and name. `history` reads them all, and `PATH@COMMIT` picks one.
+    read_folder_archive: Callable[[Path], Archive | None] = lambda path: None
+    read_text_archive: Callable[[str, str], Archive | None] = lambda text, name: None
     # Broken JSON that holds one of these keys is an error, and not just other output.
     json_keys: tuple[str, ...] = ()
     # This regular expression matches the start of a line in the tool's summary for people. Read as

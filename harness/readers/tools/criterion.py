@@ -4,15 +4,13 @@ import re
 from pathlib import Path
 
 from harness.errors import UsageError, did_you_mean
-from harness.files import read_bytes
 from harness.model import Sample
 from harness.names import distinct
 from harness.readers.arrays import group_rows
-from harness.readers.json_document import Node, documents
+from harness.readers.json_document import Node, load_document
 from harness.readers.source import Origin, Source
 from harness.readers.table.columns import InputTable
 from harness.readers.table.parser import parse_table, read_table
-from harness.readers.text import to_text
 from harness.readers.tools import Reader
 from harness.stats.estimate import Floats
 
@@ -31,7 +29,9 @@ def _read_path(path: Path, origin: Origin) -> Source | None:
         return None
     folders = [root] if (root / _SAMPLE).exists() else _folders(root, baseline, origin)
     names = distinct(_name(folder, root) for folder in folders)
-    samples = (_sample(n, _load(f / _SAMPLE), origin) for n, f in zip(names, folders, strict=True))
+    samples = (
+        _sample(n, load_document(f / _SAMPLE), origin) for n, f in zip(names, folders, strict=True)
+    )
     return Source("criterion", tuple(samples))
 
 
@@ -46,16 +46,9 @@ def _folders(root: Path, baseline: str, origin: Origin) -> list[Path]:
     return [folder for folder in folders if folder.name == wanted]
 
 
-def _load(path: Path) -> Node:
-    span = next(documents(to_text(read_bytes(path), str(path)), str(path)), None)
-    if span and not span.error:
-        return span.node
-    raise (span and span.error) or UsageError(f"{path}, line 1: not valid JSON")
-
-
 def _name(folder: Path, root: Path) -> str:
     if (folder / _IDS).exists():
-        ids = _load(folder / _IDS)
+        ids = load_document(folder / _IDS)
         parts = (ids[key].text("") for key in ("group_id", "function_id", "value_str"))
         return "/".join(filter(None, parts))
     if (folder / _RAW).exists():
@@ -109,6 +102,6 @@ READER = Reader(
     read_json=_read_json,
     read_text=_read_raw_csv,
     json_keys=("iters",),
-    summary=r'(?:\{.*| *)"(?:median_abs_dev|group_id)":',
-    advice="give criterion's sample.json or its folder",
+    summary=r'(?:\{.*| *)"(?:median_abs_dev|group_id)":|.{0,200}\btime: +\[[\d.]+ \S+ [\d.]+ ',
+    advice="give criterion's sample.json or its folder, target/criterion",
 )

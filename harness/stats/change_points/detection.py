@@ -91,19 +91,26 @@ class Shift:
 
 @dataclass(frozen=True)
 class Segmentation:
-    """`fitted` is the level at each point. `inflation` is above 1 where the noise drifts."""
+    """`fitted` is the level at each point, and `creep` the part of it that ramps make.
+
+    `inflation` is above 1 where the noise drifts.
+    """
 
     shifts: tuple[Shift, ...]
     fitted: Floats
+    creep: Floats
     noise: float
     inflation: float
 
 
+def listing_p(n: int, level: float) -> float:
+    """Return the p-value under which a shift in a series of `n` points is listed."""
+    return (1 - level) / 4 / min(max(n - 2 * SHORTEST + 1, 1), _MOST_PLACES)
+
+
 def segment(values: Floats, level: float = 0.95) -> Segmentation:
     """Find the shifts. Flat, independent values get a false one with a chance under 1 - `level`."""
-    n = len(values)
-    places = max(n - 2 * SHORTEST + 1, 1)
-    threshold = (1 - level) / 4 / min(places, _MOST_PLACES)
+    n, threshold = len(values), listing_p(len(values), level)
     cuts = _prune(values, _propose(values), threshold, 1.0)
     ramps: list[Ramp] = []
     creep, inflation = np.zeros(n), 1.0
@@ -125,10 +132,10 @@ def segment(values: Floats, level: float = 0.95) -> Segmentation:
     steps = [step for step in steps if not any(_is_seam(step, ramp) for ramp in ramps)]
     creeps = [_describe_ramp(values, ramp, fitted, level, inflation) for ramp in ramps]
     ordered = sorted([*steps, *creeps], key=lambda shift: shift.index)
-    return Segmentation(_join_creeps(ordered), fitted, spread(values - fitted), inflation)
+    return Segmentation(_join_creeps(ordered), fitted, creep, spread(values - fitted), inflation)
 
 
-def _running_median(values: Floats, reach: int) -> Floats:
+def running_median(values: Floats, reach: int) -> Floats:
     return np.sort(values[_windows(len(values), reach)])[:, reach]
 
 
@@ -140,7 +147,7 @@ def _windows(n: int, reach: int) -> NDArray[np.intp]:
 def _propose(values: Floats) -> list[int]:
     if len(values) < 2 * SHORTEST:
         return []
-    smooth = _running_median(values, SHORTEST - 1)
+    smooth = running_median(values, SHORTEST - 1)
     if not (extent := float(np.ptp(smooth))):
         return []
     # Differences are blind to steps, and have twice the noise's variance.
@@ -159,7 +166,7 @@ def _step_p(values: Floats, noise: Floats, edges: tuple[int, ...], inflation: fl
 
 def _local_noise(values: Floats) -> Floats:
     """Return residuals that do not depend on where the steps were put."""
-    return values - _running_median(values, _LOCAL_REACH)
+    return values - running_median(values, _LOCAL_REACH)
 
 
 def _prune(values: Floats, cuts: list[int], threshold: float, inflation: float) -> list[int]:
@@ -197,7 +204,7 @@ def _levels(values: Floats, cuts: list[int]) -> Floats:
 def _winsorise(values: Floats, fitted: Floats) -> tuple[Floats, float]:
     """Pull outliers in to 2.5 deviations, and return the values and their noise's variance."""
     limit = 2.5 * spread(values - fitted)
-    local = _running_median(values, _LOCAL_REACH)  # Follows a slope that steps only approximate.
+    local = running_median(values, _LOCAL_REACH)  # Follows a slope that steps only approximate.
     low, high = np.minimum(fitted, local) - limit, np.maximum(fitted, local) + limit
     pulled_in = np.clip(values, low, high)
     return pulled_in, max(float((pulled_in - fitted).var()), (1e-6 * float(np.ptp(fitted))) ** 2)

@@ -172,7 +172,11 @@ def best_place(values: Floats, cut: int) -> int:
 
 def place_interval(values: Floats, cut: int, level: float) -> tuple[int, int]:
     """Return the earliest and the latest index that may be the first changed one."""
-    score = _place_scores(values, cut)[1:-1]
+    return likely_places(_place_scores(values, cut)[1:-1], cut, level)
+
+
+def likely_places(score: Floats, cut: int, level: float) -> tuple[int, int]:
+    """Do the same from the log likelihood of each index, starting with the index 1."""
     share = np.cumsum(np.exp(score - score.max()))
     # A quarter of each tail, because the two levels are estimates too.
     tail = tail_area(level) / 4

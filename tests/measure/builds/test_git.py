@@ -185,6 +185,31 @@ def test_bisect_names_no_commit_that_it_has_not_confirmed(bisect, values, code, 
     assert json.loads(Path("report.json").read_text())["commit"] is None
 
 
+@pytest.mark.parametrize(
+    ("values", "slow"),
+    [
+        ((100, 100, 130, 130, 170, 170), {2, 4}),
+        ((100, 200, 200, 200, 200, 100, 130, 130), {6}),  # The first was taken back.
+    ],
+)
+def test_bisect_names_every_slow_commit_that_still_counts(bisect, values, slow):
+    commits = history(*values)
+    report = bisect(commits, "--json", "-").json
+    assert {each["commit"] for each in report["culprits"]} == {commits[i] for i in slow}
+    assert abs(report["unexplained"]) < 0.001
+
+
+def test_bisect_passes_over_a_reverted_commit_of_the_same_size(bisect):
+    commits = history(100, 130, 130, 130, 130)
+    commit({"source": "cost 100"}, f"This reverts commit {commits[1]}.")
+    slow = commit({"source": "cost 130"})
+    assert bisect(commits, "--json", "-").json["commit"] == slow
+
+
+def test_bisect_says_how_much_is_unexplained(bisect):
+    assert "+3.1% between the two ends is unexplained" in bisect(history(200, 203, 260, 264)).text
+
+
 def test_bisect_refuses_swapped_ends(cli):
     history(100, 110)
     assert "swapped" in cli("bisect", "--good", "HEAD", "--bad", "HEAD~", "true").err

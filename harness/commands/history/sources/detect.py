@@ -6,6 +6,7 @@ It may be stored experiments, other tools' files, a table, or numbers from Pytho
 import json
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,8 @@ from typing import Any
 from harness import store
 from harness.commands.history.alarm_file import ENDING
 from harness.commands.history.nights import Key, Night, NightLog, ReadOptions
+from harness.commands.history.site.folder import is_site
+from harness.commands.history.sources.archives import read_archive
 from harness.commands.history.sources.experiments import read_experiments
 from harness.commands.history.sources.files import read_files
 from harness.commands.history.sources.harmonise import with_baseline, with_directions
@@ -30,7 +33,8 @@ from harness.readers.text import source_name, to_text
 from harness.units import base_unit
 
 # Reports, specs and scripts often lie among the nights' files.
-_NOT_DATA = (ENDING, ".md", ".html", ".svg", ".png", ".xml", ".yaml", ".yml", ".sh", ".py")
+_NOT_DATA = (ENDING, ".md", ".html", ".svg", ".png", ".yaml", ".yml", ".sh", ".py")
+_TOP = 100_000  # The root of an XML file is looked for in so many bytes.
 _DEEPEST = 4  # This reaches results/NAME/YEAR/MONTH/DAY, without searching a whole disk.
 
 
@@ -43,7 +47,7 @@ def paths_in(data: Sequence[Any]) -> list[Path]:
 
 
 def read(paths: Sequence[Path], data: Sequence[Any], how: ReadOptions) -> dict[str, NightLog]:
-    """Return the nights by the experiment's name. Other kinds of history have the name ""."""
+    """Return the nights by experiment, machine or suite. Tables and files have the name ""."""
     # `--better` is applied to all the nights at once, and not to each file on its own.
     better, how = how.table.better, replace(how, table=replace(how.table, better=None))
     found = _read_paths(paths, how) if paths else _of_numbers(data, how)
@@ -65,6 +69,8 @@ def _read_paths(paths: Sequence[Path], how: ReadOptions) -> NightLog | dict[str,
             raise UsageError(f"{strays[0]}: give stored experiments or files, not both")
         return read_experiments(folders, how.metric)
     is_listed = len(paths) > 1
+    if not is_listed and (archive := detect.folder_archive(paths[0])):
+        return read_archive(archive, paths[0], how)
     files = list(filter(_is_data, paths)) if is_listed else _files_in(paths[0])
     if not files:
         raise UsageError(f"{paths[0]} holds no experiments and no result files")
@@ -100,7 +106,8 @@ def _nights_of(samples: Sequence[Sample]) -> list[Night]:
 
 def _entries(folder: Path) -> list[Path]:
     try:
-        return sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+        entries = (path for path in folder.iterdir() if not path.name.startswith("."))
+        return sorted(path for path in entries if not is_site(path))
     except OSError as error:
         raise UsageError(f"{folder}: {error.strerror}") from error
 
@@ -118,6 +125,9 @@ def _experiments(path: Path, depth: int = 0) -> Iterator[Path]:
 
 
 def _is_data(path: Path) -> bool:
+    if path.suffix.lower() == ".xml":  # Of XML, only Catch2's is read. The rest are test reports.
+        with suppress(OSError), path.open("rb") as file:
+            return b"<Catch" in file.read(_TOP).replace(b"\0", b"")
     return not path.name.lower().endswith(_NOT_DATA)
 
 
@@ -132,15 +142,24 @@ def _files_in(folder: Path, depth: int = 0) -> list[Path]:
     return [path for path in files if not (path.is_symlink() and path.stem == "latest")]
 
 
-def _read_file(path: Path, how: ReadOptions) -> NightLog:
+def _read_file(path: Path, how: ReadOptions) -> NightLog | dict[str, NightLog]:
     name, data = source_name(path), read_bytes(path)
     text = to_text(data, name)
-    if tool := detect.tool_of(text, name):
+    if archive := detect.text_archive(text, name):
+        return read_archive(archive, path, how)
+    return _read_table(data, text, name, how)._replace(home=path if path.is_file() else None)
+
+
+def _read_table(data: bytes, text: str, name: str, how: ReadOptions) -> NightLog:
+    rows = _json_rows(text)
+    # A list of names, values and units is one night's, unless it goes through its names again.
+    names = [str(row["name"]) for row in rows if "name" in row and "value" in row]
+    if len(set(names)) == len(names) and (tool := detect.tool_of(text, name, how.table)):
         raise UsageError(
             f"{name} holds one night's {tool} results; "
             "give a folder with a file for each night, or list the files"
         )
-    if rows := _json_rows(text):
+    if rows:
         fields = dict.fromkeys(field for row in rows for field in row)
         if len(fields) * len(rows) > MAX_CELLS:
             raise too_many_cells(name)

@@ -8,7 +8,7 @@ import numpy as np
 
 from harness.commands.history import dates
 from harness.commands.history.dates import DateOrder
-from harness.commands.history.nights import Key, Night, NightLog, ReadOptions
+from harness.commands.history.nights import Key, Night, NightLog, ReadOptions, median_range
 from harness.commands.history.sources.table_roles import HistoryRoles, assign
 from harness.direction import directed, label_direction
 from harness.errors import UsageError
@@ -32,6 +32,7 @@ def read_nights(table: InputTable, how: ReadOptions) -> NightLog:
     rows_of = _rows_by_night(table, roles, how.date_order, commits, series)
     night_of = {row: night for night, rows in enumerate(rows_of.values()) for row in rows}
     found: list[dict[Key, list[float]]] = [defaultdict(list) for _ in rows_of]
+    failed: list[dict[Key, str]] = [{} for _ in rows_of]
     figures = read_figures(table, roles)
     is_wide = len(roles.values) > 1
     are_variants = how.baseline_name.casefold() in (figure.name.casefold() for figure in figures)
@@ -42,10 +43,17 @@ def read_nights(table: InputTable, how: ReadOptions) -> NightLog:
         has_values[roles.values.index(figure.index)] |= present
         for row in np.flatnonzero(present).tolist():
             found[night_of[row]][keys[series[row][:2]]].append(values[row])
+        broken = figure.failed if figure.applies is None else figure.failed & figure.applies
+        for row in np.flatnonzero(broken).tolist():
+            reason = table.columns[figure.index][row] if roles.status is None else ""
+            failed[night_of[row]][keys[series[row][:2]]] = reason
     nights = []
-    for (label, rows), runs in zip(rows_of.items(), found, strict=True):
+    for (label, rows), runs, failures in zip(rows_of.items(), found, failed, strict=True):
         medians = {key: median(values) for key, values in runs.items()}
-        nights.append(Night(label, medians, commits[rows[0]] or None, hosts[rows[0]] or None))
+        ranges = {key: ends for key, values in runs.items() if (ends := median_range(values))}
+        failures = {key: reason for key, reason in failures.items() if key not in runs}
+        commit, host = commits[rows[0]] or None, hosts[rows[0]] or None
+        nights.append(Night(label, medians, commit, host, ranges=ranges, failed=failures))
     caveats = list(table.caveats)
     if gaps := [table.lines[row] for row in np.flatnonzero(~has_values.all(axis=0)).tolist()]:
         message = f"{on_lines(table.source, gaps)}: a value is missing or failed, and is left out"

@@ -53,9 +53,17 @@ def assign(table: InputTable, how: ReadOptions) -> HistoryRoles:
         _first(*(i for i in looks if looks[i] == role)) for role in ("status", "metric", "unit")
     )
     _take_labels(table, roles, looks)
-    roles.values = roles.values or _values(table, roles, looks)
-    roles.host = _named(table, [i for i in looks if i not in roles.benchmarks], _HOST)
+    # Hosts may be numbered, but a column of fractions that is called `runner` is a benchmark's.
+    labels = [i for i in looks if not table.is_numeric(i) or _has_few_whole_numbers(table, i)]
+    roles.host = _named(table, [i for i in labels if i not in roles.benchmarks], _HOST)
+    rest = {i: look for i, look in looks.items() if i != roles.host}
+    roles.values = roles.values or _values(table, roles, rest)
     return roles
+
+
+def _has_few_whole_numbers(table: InputTable, index: int) -> bool:
+    cells = set(table.columns[index])
+    return 4 * len(cells) <= len(table.lines) and all(map(str.isdecimal, cells))
 
 
 def _named(table: InputTable, free: list[int], pattern: re.Pattern[str]) -> int | None:

@@ -14,17 +14,17 @@ from harness.model import Caveat
 
 T = TypeVar("T")
 
-_WORTH_SHARING = 200  # Fewer nights are read sooner than workers start.
+_WORTH_SHARING = 200  # Fewer files are read sooner than workers start.
 _MOST_WORKERS = 8  # A shared server should not lose all of its cores to a report.
 
 
 def read_each(
-    read: Callable[[Path], T], paths: Sequence[Path]
+    read: Callable[[Path], T], paths: Sequence[Path], worth_sharing: int = _WORTH_SHARING
 ) -> tuple[dict[Path, T], list[Caveat]]:
     """Return what was read, by path, and a caveat for each night that is damaged."""
     attempt = partial(_attempt, read)
     # Any other way to start workers would run the caller's script again.
-    if len(paths) >= _WORTH_SHARING and sys.platform == "linux":
+    if len(paths) >= worth_sharing and sys.platform == "linux":
         workers = min(len(os.sched_getaffinity(0)), _MOST_WORKERS)
         with ProcessPoolExecutor(workers, multiprocessing.get_context("fork")) as pool:
             results = list(pool.map(attempt, paths, chunksize=10))
