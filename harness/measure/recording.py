@@ -10,7 +10,7 @@ from harness.measure.schedule import Replication
 from harness.measure.search import schedule_of
 from harness.model import INSTRUCTIONS, Caveat, Design, Run
 from harness.stopping.experiment import ExperimentState
-from harness.stopping.states import State
+from harness.stopping.states import State, ordinary_of
 from harness.store import Store
 
 
@@ -82,7 +82,7 @@ def measure_and_store(
             cpu += run.elapsed - run.metrics["wall"]
 
     def update() -> None:
-        if ordinary := state if isinstance(state, ExperimentState) else state.confirmation:
+        if ordinary := ordinary_of(state):
             watcher.update(ordinary)
 
     schedule = schedule_of(state, past, watcher.announce)

@@ -4,6 +4,7 @@ import random
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 from harness.measure.schedule import Replication, Schedule, Slot, derive_seed
 from harness.model import Run
@@ -74,9 +75,9 @@ class SearchSchedule:
         own = derive_seed(self.state.design.seed, "search", benchmark, index)
         seed = own if step.seed is None else step.seed
         order = random.Random(own).sample(step.variants, len(step.variants))
-        checked = self.state.compares_output
+        slot = partial(Slot, warmup=warmup, stage=step.stage, checked=self.state.compares_output)
         return tuple(
-            Slot(benchmark, index, name, position, seed, len(order), 0, warmup, step.stage, checked)
+            slot(benchmark, index, name, position, seed, len(order), build=0)
             for position, name in enumerate(order)
         )
 

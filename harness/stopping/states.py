@@ -22,14 +22,19 @@ def state_of(design: Design, runs: Iterable[Run] = ()) -> State:
     return (Sweep if design.sweep and design.ranked else ExperimentState)(design, runs)
 
 
+def ordinary_of(state: State) -> ExperimentState | None:
+    """The part that compares variants in pairs, which in a search is the confirmation."""
+    return state.confirmation if isinstance(state, ToggleSearch) else state
+
+
 def outcome_of(state: State) -> Outcome:
     firsts: list[Run] = []
     if isinstance(state, ToggleSearch):
-        outcome, ordinary = search_outcome(state), state.confirmation
+        outcome = search_outcome(state)
         firsts += state.first_runs.values()
     else:
         outcome = sweep_outcome(state) if isinstance(state, Sweep) else conclude(state)
-        ordinary = state
+    ordinary = ordinary_of(state)
     for benchmark in ordinary.benchmarks.values() if ordinary else ():
         firsts += benchmark.first_runs.values()
     built = {run.variant: run.built for run in reversed(firsts) if run.built}

@@ -53,7 +53,8 @@ def time_opening():
             page.locator(drawn).last.wait_for()
             print(f"{path.name} opens in {time.perf_counter() - start:.2f} s")
     size = sum(path.stat().st_size for path in Path("public").rglob("*"))
-    print(f"{size / 1e6:.0f} MB, of which the overview {Path('public/index.html').stat().st_size / 1e3:.0f} kB")
+    overview = Path("public/index.html").stat().st_size
+    print(f"{size / 1e6:.0f} MB, of which the overview {overview / 1e3:.0f} kB")
 
 
 def main():

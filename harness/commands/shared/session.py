@@ -15,7 +15,8 @@ from harness.model import Caveat, Experiment, Run
 from harness.names import some
 from harness.report.verdict.result import VerdictResult
 from harness.spec.workload import Workload
-from harness.stopping.states import state_of
+from harness.stopping.experiment import ExperimentState
+from harness.stopping.states import ordinary_of, state_of
 
 # These describe one session, and the next replaces them.
 _PASSING = ("busy", "throttled", "reused")
@@ -40,7 +41,8 @@ class Session:
                 writer.save(experiment)
                 state = state_of(experiment.design, past)
                 noticed = measure_and_store(state, past, machines, writer, self.watcher)
-                self.afterwards(machines, state, writer.folder)
+                if ordinary := ordinary_of(state):
+                    self.afterwards(machines, ordinary, writer.folder)
         except KeyboardInterrupt:
             # It may have struck halfway through an update, so the stored runs are read again.
             experiment, runs = store.load(writer.folder)

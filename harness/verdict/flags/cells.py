@@ -73,7 +73,7 @@ def block_of(
 
 
 def _levels(tracks: Sequence[Track], build: int) -> Levels | None:
-    rounds = []
+    rounds: list[list[tuple[float, int]]] = []
     for index in sorted({index for track in tracks for index in track}):
         entries = [track[index] for track in tracks if index in track]
         if len(entries) < len(tracks):
