@@ -33,7 +33,8 @@ jobs:
       - name: Install a profiler
         # It is for native code, where the runner does not allow perf. The verdict needs none.
         if: github.event_name == 'pull_request'
-        run: sudo apt-get update -qq && sudo apt-get install -y -qq valgrind || true
+        run: sudo apt-get update -qq && sudo apt-get install -y -qq valgrind
+        continue-on-error: true
       - name: Build the base for pull requests
         if: github.event_name == 'push'
         env:

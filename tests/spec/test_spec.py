@@ -164,7 +164,8 @@ def test_any_spec_is_taken_or_refused_clearly(keys):
 
 @pytest.mark.parametrize("path", sorted((ROOT / "configs").glob("*.yaml")), ids=lambda p: p.name)
 def test_every_example_is_a_valid_spec(path):
-    assert len(SpecInput.of([path]).workload({}).design.variants) >= 2
+    design = SpecInput.of([path]).workload({}).design
+    assert len(design.variants) + len(design.toggles) >= 2
 
 
 def test_init_writes_a_spec_that_runs_and_overwrites_nothing(cli):
