@@ -237,6 +237,7 @@ class Design:
     runs_for_a_pass: int = RUNS_FOR_A_PASS  # Where the budget has room for them.
     seeded: bool = True  # False where the work is known beforehand not to depend on the seed.
     prebuilt: bool = False  # A build or a setup comes first, and might do the measuring.
+    of_revisions: bool = False  # Some variants are git revisions.
     ranked: bool = False  # Look for the best variant, and drop clear losers.
     absent: tuple[tuple[str, str], ...] = ()  # Benchmarks that a variant does not have.
     turn: int = 16  # Replications in a row for one benchmark: neighbours forecast each other.
@@ -245,6 +246,12 @@ class Design:
     toggles: tuple[str, ...] = ()  # With these, `variants` has only the baseline.
     search_noise: float = 0.005  # A search measures until a set's figure is as good as this.
     output_must_match: bool = False  # Or else a search does without its check where outputs vary.
+
+    @property
+    def is_gate(self) -> bool:
+        """Is its exit code likely to let a change through with nobody reading the report?"""
+        asks = self.of_revisions or self.decision.alternative == "worse"
+        return asks and self.decision.fail_on != "never"
 
     def variants_of(self, benchmark: str) -> tuple[str, ...]:
         return tuple(name for name in self.variants if (benchmark, name) not in self.absent)

@@ -29,8 +29,8 @@ def descendants(ancestor: int) -> list[int]:
 
 
 def threads(processes: Iterable[int]) -> tuple[int, dict[int, float], dict[int, float]]:
-    """Returns how many of their threads could run now, and each one's seconds on a CPU and in
-    the queue for one."""
+    """Returns how many of their threads could run at once now, and each one's seconds on a CPU
+    and in the queue for one."""
     folders: dict[int, str] = {}
     for process in processes:
         with suppress(OSError):
@@ -40,7 +40,12 @@ def threads(processes: Iterable[int]) -> tuple[int, dict[int, float], dict[int, 
     states = [read(f"{each}/stat").rpartition(") ")[2][:1] for each in folders.values()]
     counts = [(thread, read(f"{each}/schedstat").split()) for thread, each in folders.items()]
     ran, queued = ({t: int(found[at]) / 1e9 for t, found in counts if found} for at in (0, 1))
-    return states.count("R"), ran, queued
+    runnable = [thread for thread, state in zip(folders, states, strict=True) if state == "R"]
+    cores: set[int] = set()
+    for thread in runnable if len(runnable) > 1 else ():  # A program may confine itself.
+        with suppress(OSError):
+            cores |= os.sched_getaffinity(thread)
+    return min(len(runnable), len(cores) or 1), ran, queued
 
 
 def is_alive(process: int) -> bool:

@@ -85,11 +85,11 @@ class Schedule:
         if self._warm_ups_left[benchmark]:
             self._warm_ups_left[benchmark] -= 1
             self._last_warm_up[benchmark] -= 1
-            return self._together(benchmark, self._last_warm_up[benchmark], variants)
+            return self._paired(benchmark, self._last_warm_up[benchmark], variants)
         if self._design.paired:
             for name in variants:
                 issued[name] = index + 1
-            return self._together(benchmark, index, variants)
+            return self._paired(benchmark, index, variants)
         # Drawing by what each has left shuffles all the runs up to the limit.
         position = issued.total()
         rng = random.Random(derive_seed(self._design.seed, "order", benchmark, position))
@@ -99,7 +99,7 @@ class Schedule:
         seed = derive_seed(self._design.seed, benchmark, index, variant)
         return self._slots(benchmark, index, [variant], seed, position)
 
-    def _together(self, benchmark: str, index: int, variants: Sequence[str]) -> Replication:
+    def _paired(self, benchmark: str, index: int, variants: Sequence[str]) -> Replication:
         design = self._design
         order = list(variants)
         random.Random(derive_seed(design.seed, "order", benchmark, max(index, 0))).shuffle(order)

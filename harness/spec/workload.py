@@ -134,6 +134,7 @@ def _design(spec: Spec, jobs: list[Job], source: SpecSource) -> Design:
         counter=counter,
         builds=spec.builds,
         prebuilt=any(job.steps["build"] or job.steps["setup"] for job in jobs),
+        of_revisions=any(job.git for job in jobs),
         ranked=bool(spec.sweep),
         sweep=swept_values(spec, source),
         toggles=spec.toggles,

@@ -126,12 +126,15 @@ class BenchmarkState:
     ) -> SequentialComparison:
         key = subject, old, new, start
         if key not in self._sequentials:
-            spending = Spending(self.design, bool(self.fixed_count), len(self._targets))
-            kind = CountComparison if is_counted(self.design, subject) else SequentialComparison
-            self._sequentials[key] = kind(
-                subject, self.tracks[subject], (old, new), spending, self._pace(old, new), start
-            )
+            self._sequentials[key] = self.comparing(subject, self.tracks[subject], old, new, start)
         return self._sequentials[key]
+
+    def comparing(
+        self, subject: Subject, tracks: dict[str, Track], old: str, new: str, start: int = 0
+    ) -> SequentialComparison:
+        spending = Spending(self.design, bool(self.fixed_count), len(self._targets))
+        kind = CountComparison if is_counted(self.design, subject) else SequentialComparison
+        return kind(subject, tracks, (old, new), spending, self._pace(old, new), start)
 
     def new_search(self) -> Search | None:
         """Starts a ranking on the first deciding figure that every running variant has."""

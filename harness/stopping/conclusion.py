@@ -7,6 +7,7 @@ import numpy as np
 
 from harness.model import Caveat, Dependence, Metric, Run, Sample, Verdict
 from harness.names import some
+from harness.stopping import other_clocks
 from harness.stopping.benchmark import BenchmarkState
 from harness.stopping.doubts import CARRY_OVER, doubted
 from harness.stopping.experiment import ExperimentState
@@ -42,7 +43,8 @@ def conclude(state: ExperimentState) -> Outcome:
         where = f" in {some(led_in)}" if any(led_in) else ""
         remedy = "So each counted run followed an uncounted one of its own variant."
         caveats.append(Caveat("carry-over", f"{CARRY_OVER}{where}. {remedy}"))
-    caveats += waiting_left_out(state)
+    if not any(each.code == other_clocks.CODE for c in comparisons for each in c.caveats):
+        caveats += waiting_left_out(state)
     caveats += [Caveat("leftovers", remark) for remark in dict.fromkeys(remarks)]
     return Outcome(state.design.decision, comparisons, unmatched, lone, rankings, caveats)
 
@@ -79,7 +81,11 @@ def _in_context(
     *,
     unfinished: bool,
 ) -> Comparison:
-    comparison = doubted(sequential.comparison(state.family, unfinished=unfinished), benchmark)
+    comparison = sequential.comparison(state.family, unfinished=unfinished)
+    comparison = other_clocks.by_other_clocks(
+        comparison, sequential.subject, benchmark, state.family
+    )
+    comparison = doubted(comparison, benchmark)
     search = benchmark.search
     dropped = search and search.leader != benchmark.baseline and search.trailing & search.retired
     unproven = comparison.needs_more or comparison.few_runs

@@ -319,9 +319,24 @@ class SequentialComparison:
         """Is it a change that no stalls could undo, of those that the runs may have missed?"""
         size = found.change.estimate
         likeliest = replace(found, change=replace(found.change, low=size, high=size))
-        is_change = found.verdict in (Verdict.BETTER, Verdict.WORSE)
+        is_gain = found.verdict == Verdict.BETTER and self._may_gain_early()
+        is_change = is_gain or found.verdict == Verdict.WORSE
         # The other half of alpha is left for the estimate's own error.
         return is_change and self._allowing_for_stalls(likeliest, 0.5).verdict == found.verdict
+
+    def _may_gain_early(self) -> bool:
+        """A gain is a pass, so nothing else that is known of its few runs may speak against it.
+
+        A stall may also be far longer than a run. A gate seldom meets a clear gain, so there it
+        costs little to look for those.
+        """
+        sign = loss_sign(self.subject.metric.better)
+        if self._design.is_gate or (self._warm_up is not None and sign * self._warm_up >= 0):
+            return False
+        if self.subject.inner or self.subject.metric.name != "wall":
+            return True
+        old, new = (sum(run.metrics["wall"] for run, _ in t.values()) for t in self._tracks())
+        return new < old  # With the waits for a CPU.
 
     def _passes(self, found: Judgement) -> bool:
         return found.regression_ruled_out or found.within(self._accepted)

@@ -7,6 +7,9 @@ from harness.model import Run
 # An estimate for several threads errs in a way that depends on their number. Between runs of nearly
 # one width, most of that cancels.
 _WIDER = 1.15
+# Beyond this, a program's time hangs on how evenly its threads share the work, which the estimate
+# takes to be perfect.
+WIDEST = 1.5
 
 
 class Waiting:
@@ -24,7 +27,7 @@ class Waiting:
         good = [run for run in runs if run.status == "ok" and "wall" in run.metrics]
         self._widths |= {run.variant: run.width for run in good}
         widths = [run.width for run in good] if len(good) > 1 else [*self._widths.values()]
-        alike = bool(good) and 0 < max(widths) <= _WIDER * min(widths)
+        alike = bool(good) and 0 < max(widths) <= min(_WIDER * min(widths), WIDEST)
         for run in good:
             self._wall += run.metrics["wall"]
             self._left_out += (run.metrics["wall"] - run.own_time) * alike

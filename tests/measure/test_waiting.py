@@ -4,11 +4,13 @@ import json
 import os
 import subprocess
 import sys
+import time
 from pathlib import Path
 from statistics import median
 
 import pytest
 
+from harness.measure import processes
 from harness.measure.waiting import Look, waiting_of
 from tests.workbench import script, spec, stored
 
@@ -93,6 +95,19 @@ def test_waiting_for_its_own_children_counts(cli):
     assert min(run["metrics"]["wall"] - run["metrics"]["waited"] for run in stored()) > 0.3
 
 
+def test_threads_that_a_program_confines_to_one_core_cannot_run_at_once():
+    spin = ["taskset", "-c", str(min(os.sched_getaffinity(0))), "sh", "-c", "while :; do :; done"]
+    spinners = [subprocess.Popen(spin) for _ in range(2)]
+    try:
+        while any(len(os.sched_getaffinity(each.pid)) > 1 for each in spinners):
+            time.sleep(0.001)
+        assert max(processes.threads(each.pid for each in spinners)[0] for _ in range(20)) == 1
+    finally:
+        for each in spinners:
+            each.kill()
+            each.wait()
+
+
 def test_a_figure_of_the_users_may_be_called_waited(cli):
     keys = {"metrics": {"waited": {"regex": r"(\d+)", "better": "lower"}}, "replications": 3}
     assert cli("run", spec(variants={"a": "echo 5", "b": "echo 9"}, **keys)).code == 1
@@ -107,6 +122,7 @@ def test_a_figure_of_the_users_may_be_called_waited(cli):
         ("echo $HARNESS_SEED", False),
         ("sh seeded.sh", False),
         ("sh wrapper.sh", False),
+        ("sh -c '. ./steps'", False),
         (f"{sys.executable} -S main.py", False),
     ],
 )
@@ -114,6 +130,7 @@ def test_whether_a_program_can_know_the_seed(cli, command, ignores):
     script("plain.sh", "true")
     script("seeded.sh", "echo $HARNESS_SEED")
     script("wrapper.sh", "sh seeded.sh")
+    Path("steps").write_text("echo $HARNESS_SEED")
     Path("main.py").write_text("import lib.inputs")
     script("lib/inputs.py", "import os; os.environ['HARNESS_SEED']")
     cli("run", command, "-r", "1", "--out", "out")

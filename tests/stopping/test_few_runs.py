@@ -1,5 +1,6 @@
 """No run is spent that cannot change the answer, and none is saved that could."""
 
+from itertools import count
 from statistics import fmean
 
 import pytest
@@ -33,8 +34,14 @@ def test_three_pairs_need_the_warm_up_to_bear_them_out():
 
 @pytest.mark.parametrize(
     "settings",
-    [{"seconds": 1}, {"seconds": 0.01, "seeded": False}, {**SLOW, "min_replications": 30}],
-    ids=["seeded", "cheap", "asked for"],
+    [
+        {"seconds": 1},
+        {"seconds": 0.01, "seeded": False},
+        {**SLOW, "min_replications": 30},
+        {**SLOW, "of_revisions": True},
+        {**SLOW, "decision": {"alternative": "worse"}},
+    ],
+    ids=["seeded", "cheap", "asked for", "revisions", "one-sided"],
 )
 def test_a_gain_otherwise_keeps_its_thirty_runs(settings):
     assert {e.comparison.n[1] for e in experiments(5, normal(0.005), 0.5, **settings)} == {30}
@@ -45,6 +52,18 @@ def test_a_gain_waits_for_the_stalls_that_could_undo_it(share, otherwise):
     factor = stalling(share, 2, otherwise)
     found = experiments(100, normal(0.005), factor, max_replications=40, **SLOW)
     assert at_most(0.05, fmean(each.outcome.exit_code == 0 for each in found), 100)
+
+
+def test_a_gate_sees_the_long_stalls_of_a_candidate_that_is_mostly_twice_as_fast():
+    factor = stalling(0.2, 10, 0.5)
+    found = experiments(100, normal(0.005), factor, max_replications=40, of_revisions=True, **SLOW)
+    assert at_most(0.05, fmean(each.outcome.exit_code == 0 for each in found), 100)
+
+
+def test_a_stall_in_the_warm_up_forbids_an_early_gain():
+    calls = count()
+    (found,) = experiments(1, normal(0.005), lambda _: 0.5 if next(calls) else 5, **SLOW)
+    assert found.comparison.n[1] > 13
 
 
 def far_humps(rng):
@@ -95,7 +114,8 @@ def test_the_plan_holds_on_a_machine_that_gets_slower(seconds):
 
 
 @pytest.mark.parametrize(
-    ("widths", "left_out"), [((1, 1), True), ((1, 1.05), True), ((2, 1), False), ((1, 0), False)]
+    ("widths", "left_out"),
+    [((1, 1), True), ((1, 1.05), True), ((2, 1), False), ((1, 0), False), ((2, 2), False)],
 )
 def test_waiting_is_left_out_of_both_runs_or_of_neither(widths, left_out):
     metrics = {"wall": 2, "waited": 1}

@@ -24,6 +24,9 @@ def result_of(
     unfinished = schedule_of(state).next() is not None
     context = Context(experiment, folder, interrupted, unfinished, caveats=experiment.caveats)
     outcome = outcome_of(state)
+    if any(each.code == "together" for each in experiment.caveats):  # It has been tried.
+        untried = [each for each in outcome.caveats if each.code != "try-together"]
+        outcome = replace(outcome, caveats=untried)
     return VerdictResult(outcome, replace(context, explanations=stored_in(folder, outcome)))
 
 

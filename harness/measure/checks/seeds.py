@@ -1,7 +1,6 @@
 """Does a program's work depend on the seed? If it plainly does not, fewer runs can do."""
 
 import mmap
-import re
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -12,10 +11,11 @@ from harness.spec.template import placeholders
 
 _VARIABLES = (b"HARNESS_SEED", b"HARNESS_REPLICATION", b"HYPERFINE_ITERATION")
 _ARCHIVES = (".jar", ".pyz", ".zip", ".whl")  # Their code is packed, and cannot be searched.
+_LARGEST_DATA = 2**22  # Bytes. A smaller file may be a script or a makefile, whatever its name.
 
 
 def ignores_seed(invocation: Invocation, opened: Iterable[Path]) -> bool:
-    """Searches the job, the files that it names, and the code among the files that it opened."""
+    """Searches the job, the files that it names, and the files that it opened."""
     job, launch = invocation.job, invocation.launch
     text = repr(job)
     if {"seed", "replication"} & set(placeholders(text)) or any(
@@ -30,7 +30,8 @@ def ignores_seed(invocation: Invocation, opened: Iterable[Path]) -> bool:
 
 def _may_read_seed(path: Path) -> bool:
     with suppress(OSError, ValueError):
-        if path.suffix in _ARCHIVES or is_code(path) or re.search(r"\.pyc$", path.name):
+        is_small = path.is_file() and path.stat().st_size <= _LARGEST_DATA
+        if is_small or path.suffix in _ARCHIVES or is_code(path):
             with path.open("rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as data:
                 return path.suffix in _ARCHIVES or any(data.find(n) >= 0 for n in _VARIABLES)
     return False
