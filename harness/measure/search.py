@@ -53,7 +53,7 @@ class SearchSchedule:
             slot,
             replication=slot.replication + self.state.shift(slot.benchmark, slot.replication),
             stage=CONFIRM,
-            checked=self.state.compares_output,
+            checked=slot.benchmark not in self.state.unchecked,
         )
 
     def _next_of(self, step: Step) -> Replication | None:
@@ -75,7 +75,10 @@ class SearchSchedule:
         own = derive_seed(self.state.design.seed, "search", benchmark, index)
         seed = own if step.seed is None else step.seed
         order = random.Random(own).sample(step.variants, len(step.variants))
-        slot = partial(Slot, warmup=warmup, stage=step.stage, checked=self.state.compares_output)
+        if warmup:  # The baseline's time tells how long a new set may take before it has hung.
+            order.sort(key=lambda name: name != self.state.baseline)
+        checked = benchmark not in self.state.unchecked
+        slot = partial(Slot, warmup=warmup, stage=step.stage, checked=checked)
         return tuple(
             slot(benchmark, index, name, position, seed, len(order), build=0)
             for position, name in enumerate(order)

@@ -19,6 +19,7 @@ class Levels(NamedTuple):
     values: Floats
     variance: float
     df: float
+    stalls: Floats  # What rare slow runs add to a program's mean, beyond its value.
 
 
 def levels_of(values: Floats, positions: Floats) -> Levels:
@@ -26,13 +27,21 @@ def levels_of(values: Floats, positions: Floats) -> Levels:
     rounds, programs = values.shape
     centred = values - values.mean(axis=1, keepdims=True)
     if rounds < 2 or programs < 2:
-        return Levels(centred[0], 0.0, math.inf if programs < 2 else 0.0)
+        return Levels(centred[0], 0.0, math.inf if programs < 2 else 0.0, np.zeros(programs))
     if programs < _LONG_ROUND or rounds < 4:  # The analysis of variance of randomised blocks.
         means, df = centred.mean(axis=0), (rounds - 1) * (programs - 1)
-        return Levels(means, float(((centred - means) ** 2).sum()) / df / rounds, df)
+        variance = float(((centred - means) ** 2).sum()) / df / rounds
+        return Levels(means, variance, df, _stalls(values, means))
     odd, even = (_against_neighbours(values[i::2], positions[i::2]) for i in (0, 1))
     variance = float(np.var(odd - even, ddof=1)) / 4
-    return Levels(_against_neighbours(values, positions), variance, programs - 1)
+    levels = _against_neighbours(values, positions)
+    return Levels(levels, variance, programs - 1, _stalls(values, levels))
+
+
+def _stalls(values: Floats, levels: Floats) -> Floats:
+    rest = values - levels
+    rest -= np.median(rest, axis=1, keepdims=True)
+    return np.asarray(np.logaddexp.reduce(rest, axis=0) - math.log(len(values)))
 
 
 def _against_neighbours(values: Floats, positions: Floats) -> Floats:

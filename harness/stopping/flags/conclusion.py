@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from harness.model import WALL, Caveat, Design, Metric, Verdict, loss_sign
+from harness.names import some
 from harness.spec.toggles import CONTROL
 from harness.stats.estimate import Estimate
 from harness.stats.factorial.regression import FEWEST_DF
@@ -58,6 +59,7 @@ def search_outcome(search: ToggleSearch) -> Outcome:
     design, model = search.design, search.model()
     outcome = conclude(search.confirmation) if search.confirmation else Outcome(design.decision, [])
     data = search.measurements()
+    left_out = [*search.left_out, *(() if search.step() else search.best(model)[1])]
     metric = data.subjects[0].metric if data else _deciding_metric(design)
     advice = Advice(
         metric,
@@ -65,12 +67,12 @@ def search_outcome(search: ToggleSearch) -> Outcome:
         True,
         len(data.subjects) if data else len(design.benchmarks),
         _best_first(list(_measured_sets(search, metric)), metric),
-        left_out=search.left_out,
+        left_out=left_out,
         identical=search.twins(),
     )
     advice = _with_effects(advice, model, design)
     inert = [Effect(flag, ON, OFF, NO_CHANGE, (), inert=True) for flag in search.inert()]
-    out = {each.flag for each in search.left_out}
+    out = {each.flag for each in left_out}
     effects = {each.parameter: each for each in (*advice.effects, *inert)}
     order = (flag for flag in design.toggles if flag in effects and flag not in out)
     advice = replace(advice, effects=[effects[flag] for flag in order])
@@ -162,11 +164,12 @@ def _notes(search: ToggleSearch) -> Iterator[Caveat]:
             f"{len(runs)} of the sets failed, though not every time or not for a few flags, and"
             f" were left out. The first is {runs[0].variant}: {runs[0].message}",
         )
-    if not search.compares_output:
+    if names := sorted(search.unchecked):
+        where = f" of {some(names)}" * any(names)
         yield Caveat(
             "unchecked",
-            "The program prints something else in every run, so a flag that makes it wrong would"
-            " go unseen. Add a `check` with `ignore` for the lines that vary.",
+            f"The program prints something else in every run{where}, so a flag that makes it wrong"
+            " would go unseen. Add a `check` with `ignore` for the lines that vary.",
         )
     if not search.step() and any(each.is_noisy for each in search.designs):
         remedy = (

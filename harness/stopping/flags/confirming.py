@@ -12,7 +12,7 @@ from harness.verdict.judgement import Judgement
 
 
 class Confirming(ExperimentState):
-    """A benchmark that is clearly worse is settled in a few runs, but its size still counts."""
+    """A clear change is settled in a few runs, but its size still counts, and so do rare stalls."""
 
     def __init__(self, design: Design, runs: Iterable[Run] = ()) -> None:
         self.choice = design.variants[1] if len(design.variants) == 2 else ""
@@ -45,9 +45,11 @@ class Confirming(ExperimentState):
     def horizon(self, benchmark: str) -> tuple[tuple[str, ...], int]:
         own, (variants, limit) = self.benchmarks[benchmark], super().horizon(benchmark)
         is_free = not (variants or own.fixed_count or own.out_of_budget())
-        is_fresh = self.design.paired and self.fresh_from(benchmark) is not None
-        if is_free and is_fresh and self.choice in own.alive[1:] and self._overall_is_open():
-            return (own.baseline, self.choice), own.done + 1
+        start = self.fresh_from(benchmark) if self.design.paired else None
+        if is_free and start is not None and self.choice in own.alive[1:]:
+            is_short = own.done - start < self.design.runs_for_a_pass
+            if is_short or self._overall_is_open():
+                return (own.baseline, self.choice), own.done + 1
         return variants, limit
 
     def _overall_is_open(self) -> bool:

@@ -1,6 +1,6 @@
 """Which flag makes a set fail: found by halving the set, as in Zeller's delta debugging."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from harness.model import Run
@@ -63,3 +63,19 @@ def left_out(flags: Flags, failure: Run, probes: Mapping[Probe, Run]) -> LeftOut
     """Of flags that fail together, the one that is listed last has to go."""
     run = probes[Probe(flags, failure.benchmark, failure.seed)]
     return LeftOut(flags[-1], flags[:-1], reason_of(run), run.message)
+
+
+def erratic(on: Collection[str], failures: Mapping[Flags, Run]) -> list[LeftOut]:
+    """The flags that a set should do without, given the sets that failed but not every time.
+
+    Halving cannot find such a fault. So it takes what all those sets share, or else all of one
+    that lies within this set. A single failure of a large set tells nothing about its flags.
+    """
+    if not failures:
+        return []
+    first = next(iter(failures))
+    shared = [flag for flag in first if all(flag in each for each in failures)]
+    if len(failures) > 1 and (suspects := [f for f in shared if f in on or len(shared) == 1]):
+        return [LeftOut(flag, (), "erratic", failures[first].message) for flag in suspects]
+    within = min((each for each in failures if each and set(each) <= set(on)), key=len, default=())
+    return [LeftOut(flag, (), "erratic", failures[within].message) for flag in within]

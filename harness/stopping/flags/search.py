@@ -47,7 +47,7 @@ class ToggleSearch:
         self.failure: Run | None = None  # One that no flag is to blame for, which ends the search.
         self.left_out: list[LeftOut] = []
         self.unexplained: list[Run] = []
-        self.compares_output = True
+        self.unchecked: set[str] = set()  # Benchmarks whose outputs cannot be compared.
         # By benchmark and whether they are warm-ups, the replications before the confirmation.
         self.counts: Counter[tuple[str, bool]] = Counter()
         self._probes: dict[Probe, Run] = {}
@@ -124,9 +124,23 @@ class ToggleSearch:
         """The set to confirm, once there is no further step."""
         if self.confirmation:
             return self.confirmation.design.variants[1]
-        model = None if self.failure else self.model()
-        margin = self.design.decision.margin
-        return self._name(toggles.best_set(model, margin, self._usable) if model else ())
+        return self._name(self.best(None if self.failure else self.model())[0])
+
+    def best(self, model: Model | None) -> tuple[set[str], list[LeftOut]]:
+        """The best set, and the flags that it goes without for what they do only now and then."""
+        decision, usable = self.design.decision, self._usable
+        failures = {self.flags_of(run.variant): run for run in self.unexplained}
+        barred: dict[str, LeftOut] = {}
+        while True:
+            allowed = [flag for flag in usable if flag not in barred]
+            on = toggles.best_set(model, decision.margin, allowed) if model else set()
+            found = [each for each in faults.erratic(on, failures) if each.flag in allowed]
+            if model and not found:
+                stalling = toggles.stalling(model, on, 1 - decision.confidence)
+                found = [LeftOut(flag, (), "stall", "") for flag in stalling]
+            if not found:
+                return on, list(barred.values())
+            barred |= {each.flag: each for each in found}
 
     def model(self) -> Model | None:
         if not (data := self.measurements()):
@@ -249,7 +263,7 @@ class ToggleSearch:
         for variant, run in list(self._failures.items()):
             flags, is_output = self.flags_of(variant), faults.reason_of(run) == "output"
             explained = any({e.flag, *e.together_with} <= set(flags) for e in self.left_out)
-            if not explained and (self.compares_output or not is_output):
+            if not explained and not (is_output and run.benchmark in self.unchecked):
                 try:
                     self._blame(faults.at_fault(flags, run, self._probes), run)
                 except faults.UntriedError as untried:
@@ -267,4 +281,4 @@ class ToggleSearch:
         elif self.design.output_must_match:
             self.failure = self._probes[Probe((), run.benchmark, run.seed)]
         else:
-            self.compares_output = False
+            self.unchecked.add(run.benchmark)

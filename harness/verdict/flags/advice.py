@@ -62,7 +62,7 @@ class LeftOut:
 
     flag: str
     together_with: tuple[str, ...]
-    reason: str  # `build`, `output` or `run`.
+    reason: str  # `build`, `output` or `run`; or, for what happens at times, `erratic` or `stall`.
     message: str
 
 

@@ -22,6 +22,7 @@ class Block:
     losses: Floats
     variances: Floats  # By subject: what run noise adds to each loss.
     df: float
+    stalls: Floats  # By variant: the loss from rare bad runs, which `losses` leaves out.
 
     @property
     def noise(self) -> float:
@@ -62,17 +63,20 @@ def block_of(
     A variant that was dropped stopped on a bad run, and the others went on in other conditions.
     So no round counts from the first that lacks one.
     """
-    found = [_levels([tracks[s][name] for name in variants], build) for s in subjects]
+    found = [
+        _levels([tracks[s][name] for name in variants], build, loss_sign(s.metric.better))
+        for s in subjects
+    ]
     levels = [each for each in found if each]
     if not subjects or len(levels) < len(subjects):
         return None
-    signs = np.array([[loss_sign(each.metric.better)] for each in subjects])
-    losses = signs * np.array([each.values for each in levels])
+    losses = np.array([each.values for each in levels])
     variances = np.array([each.variance for each in levels])
-    return Block(tuple(variants), losses, variances, min(each.df for each in levels))
+    stalls = np.mean([each.stalls for each in levels], axis=0)
+    return Block(tuple(variants), losses, variances, min(each.df for each in levels), stalls)
 
 
-def _levels(tracks: Sequence[Track], build: int) -> Levels | None:
+def _levels(tracks: Sequence[Track], build: int, sign: int) -> Levels | None:
     rounds: list[list[tuple[float, int]]] = []
     for index in sorted({index for track in tracks for index in track}):
         entries = [track[index] for track in tracks if index in track]
@@ -84,4 +88,4 @@ def _levels(tracks: Sequence[Track], build: int) -> Levels | None:
     if not rounds:
         return None
     table = np.array(rounds)
-    return levels_of(np.log(table[..., 0]), table[..., 1])
+    return levels_of(sign * np.log(table[..., 0]), table[..., 1])

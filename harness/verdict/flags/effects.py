@@ -61,6 +61,7 @@ class Model:
             [blocks[c.block].losses[:, places[c.block][c.variant]] for c in cells]
         ).T
         self.losses: Floats = self._by_subject.mean(axis=0)
+        self.stalls = np.array([blocks[c.block].stalls[places[c.block][c.variant]] for c in cells])
         self.errors = Errors(
             _groups(cell.binary for cell in cells),
             _groups((cell.block, cell.variant) for cell in cells),

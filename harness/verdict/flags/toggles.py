@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from itertools import combinations, product
 
 import numpy as np
@@ -11,9 +12,8 @@ from harness.verdict.flags.advice import excludes_zero
 from harness.verdict.flags.effects import Model, Pair
 
 ON, OFF = "on", "off"
-_LIKELY = (
-    2.0  # Standard errors. Enough to act on, as fresh runs then put the whole set to the test.
-)
+# Standard errors. That is enough to act on, as fresh runs then put the whole set to the test.
+_LIKELY = 2.0
 _MOST_TRIED_TOGETHER = 12  # Flags, whose 4,096 combinations take a moment.
 
 
@@ -92,6 +92,18 @@ def best_set(model: Model, margin: float, allowed: Collection[str]) -> set[str]:
             break
         on.remove(least)
     return {flags[at] for at in on}
+
+
+def stalling(model: Model, on: Collection[str], alpha: float) -> list[str]:
+    """Those of these flags whose rare slow runs cost more than their typical run gains."""
+    errors, found = replace(model.errors, noise=0.0, assumed_luck=0.0), []
+    for at, (flag, _) in enumerate(model.terms):
+        if flag in on:
+            columns = np.column_stack([model.mains[:, at], model.intercepts])
+            cost = Fit(columns, model.stalls, errors).coefficient(0).interval(alpha / len(on))
+            if cost.low > 0 and cost.estimate > abs(model.fit.coefficients[at]):
+                found.append(flag)
+    return found
 
 
 def _with_likely_pairs(model: Model, active: Sequence[int]) -> list[Pair]:

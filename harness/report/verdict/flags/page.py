@@ -32,8 +32,8 @@ def advice_blocks(outcome: Outcome, advice: Advice, detailed: bool) -> Iterator[
     yield from _effects(advice, detailed)
     for each in advice.left_out:
         yield Text(words.left_out(each), "unsure")
-        if output := each.message if detailed else "":
-            yield Code(output)
+        if detailed and each.message and each.reason != "output":
+            yield Code(each.message)
     if detailed:
         yield Figures(partial(charts.effects, advice, margin))
         yield Figures(partial(charts.speed_against_size, advice, outcome.builds))

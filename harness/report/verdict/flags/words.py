@@ -1,5 +1,7 @@
 """The advice of a flag experiment, in plain words."""
 
+import math
+
 from harness.model import Verdict, loss_sign
 from harness.names import some
 from harness.report.document import Text
@@ -9,7 +11,13 @@ from harness.units import format_percent, format_setting
 from harness.verdict.flags.advice import Advice, Effect, LeftOut, Recommendation
 from harness.verdict.outcome import Outcome
 
-_FAULTS = {"build": "breaks the build", "output": "changes the output", "run": "makes a run fail"}
+_FAULTS = {
+    "build": "breaks the build",
+    "output": "changes the output",
+    "run": "makes a run fail",
+    "erratic": "was on in runs that failed now and then",
+    "stall": "makes a few runs so slow that its gain is lost",
+}
 
 
 def headline(outcome: Outcome, advice: Advice) -> Text:
@@ -43,7 +51,9 @@ def effect_label(each: Effect, advice: Advice) -> str:
 
 def left_out(each: LeftOut) -> str:
     company = f" together with {' '.join(each.together_with)}" if each.together_with else ""
-    return f"{each.flag} is left out, since it {_FAULTS[each.reason]}{company}."
+    # A difference in the output may be harmless, which only the reader can tell.
+    detail = each.message.removeprefix("its output differs") * (each.reason == "output")
+    return f"{each.flag} is left out, since it {_FAULTS[each.reason]}{company}{detail}."
 
 
 def _claim(chosen: Recommendation, advice: Advice, confidence: float) -> str:
@@ -56,6 +66,8 @@ def _claim(chosen: Recommendation, advice: Advice, confidence: float) -> str:
         worse = directions(advice.metric)[advice.metric.better == "lower"]
         opening = f"it has fewer flags than {advice.baseline}, and on fresh runs is hardly {worse}"
         return f"{opening}{scope} ({span(change)}, {level})"
+    if math.isinf(change.half_width):
+        return "it has had too few fresh runs"
     return f"fresh runs put its change from {advice.baseline}{scope} at {span(change)} ({level})"
 
 
