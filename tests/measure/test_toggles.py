@@ -17,9 +17,10 @@ for flag; do case $flag in
   -fast) cost=$((cost * 9 / 10));;
   -slow) cost=$((cost * 12 / 10));;
   -wrong) cost=$((cost / 2)); answer=41;;
+  -hang) answer='$(sleep 600)';;
   -bad) echo "unknown option $flag"; exit 1;;
 esac; done
-printf '#!/bin/sh\necho answer %s; echo cost %s\n' $answer $cost > $out; chmod +x $out
+printf '#!/bin/sh\necho answer %s; echo cost %s\n' "$answer" $cost > $out; chmod +x $out
 """
 KEYS = {
     "build": "./cc {build}/app {toggles}",
@@ -68,15 +69,39 @@ def test_a_search_from_the_spec_to_every_report(run, cli):
     assert "<d>" not in page
 
 
-def test_output_is_checked_unasked(run):
-    done = run("--json", "-", toggles=["-wrong", "-a"], metrics=["wall"])
-    assert [each["flag"] for each in done.json["left_out"]] == ["-wrong"]
+CHAOS = "seq $$ $(($$ + 200))"  # No line of it is the same in two runs.
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {},
+        {"command": "echo took $$ ms, $({build}/app)"},
+        {"command": "seq $(({seed} % 3)); {build}/app; echo $$"},
+        {"benchmarks": {"a": f"{CHAOS}; {{build}}/app", "b": {}}},
+    ],
+)
+def test_output_is_checked_unasked_but_for_metrics_and_what_varies(run, keys):
+    done = run(toggles=["-wrong", "-fast"], **keys)
+    assert (done.code, done.out.startswith("Ship -fast:")) == (0, True)
+    assert "-wrong is left out, since it changes the output: it printed" in done.text
+
+
+def test_output_that_is_not_compared_is_pointed_out(run):
+    keys = {"command": """echo '{"cost": 1}' # {toggles}""", "metrics": {"cost": {"json": "cost"}}}
+    assert "Outputs were not compared" in run(toggles=["-a"], **keys).text
+
+
+def test_a_flag_that_hangs_the_program_is_left_out_without_a_timeout(run, monkeypatch):
+    monkeypatch.setattr("harness.measure.checks.toggled._LEAST_LIMIT", 0.1)
+    (left_out,) = run("--json", "-", toggles=["-hang"]).json["left_out"]
+    assert (left_out["flag"], left_out["reason"]) == ("-hang", "run")
+    assert left_out["message"].startswith("still running after")
 
 
 @pytest.mark.parametrize(("keys", "code"), [({}, 0), ({"check": "same-output"}, 4)])
 def test_output_that_always_varies_blames_no_flag(run, keys, code):
-    command = "{build}/app; echo $$"
-    done = run(toggles=["-a", "-b"], metrics=["wall"], command=command, **keys)
+    done = run(toggles=["-a", "-b"], command=f"{{build}}/app; {CHAOS}", **keys)
     assert (done.code, "is left out" in done.text, "`ignore`" in done.text) == (code, False, True)
 
 
@@ -135,15 +160,15 @@ def test_flags_that_never_reach_the_compiler_are_pointed_out(run):
 
 
 def test_a_killed_search_resumes(cli):
-    command = "sleep 0.02; {build}/app"
-    name = spec(**KEYS | {"command": command, "replications": 8}, toggles=["-fast", "-slow"])
+    command = "sleep 0.01; {build}/app"
+    name = spec(**KEYS | {"command": command, "replications": 6}, toggles=["-fast", "-slow"])
     process = start("run", name, "--out", "out")
     wait_for(lambda: len(lines_in("out/runs.jsonl")) > 12)
     process.kill()
     process.communicate()
     assert cli("resume", "out").out.startswith("Ship -fast:")
     keys = [(each["replication"], each["variant"]) for each in stored()]
-    assert len(set(keys)) == len(keys) == 8 * 4 + 8 * 2
+    assert len(set(keys)) == len(keys) == 6 * 4 + 6 * 2
 
 
 def test_an_interrupt_ends_the_builds_that_are_under_way():
