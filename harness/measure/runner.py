@@ -14,6 +14,7 @@ from harness.measure import together
 from harness.measure.builds.git import for_checkouts
 from harness.measure.checks.absent import absent_benchmarks
 from harness.measure.checks.seeds import ignores_seed
+from harness.measure.checks.toggled import ToggleChecks
 from harness.measure.counting.counter import InstructionCounter
 from harness.measure.extra_runs import ExtraRuns
 from harness.measure.invocation import Invocation
@@ -68,6 +69,8 @@ class Runner:
         self._written: dict[Path, set[str]] = defaultdict(set)  # By whom, in their first runs.
         self._seedless: set[tuple[str, str, int]] = set()
         self._together = workload.design.together
+        self._toggled = ToggleChecks(workload) if workload.design.toggles else None
+        self._space.caveats += self._toggled.caveats if self._toggled else []
 
     @property
     def caveats(self) -> list[Caveat]:
@@ -116,14 +119,22 @@ class Runner:
         runs = made or self._alone(replication)
         reference_run = runs[replication.index(reference)]
         expected = self._invocation(reference).launch.stdout
+        unasked = None if self._workload.design.output_must_match else self._toggled
         for slot, run in zip(replication, runs, strict=True):
             problem = ""
             if slot.variant != baseline and run.status == reference_run.status == "ok":
-                problem = same_output.difference(
-                    check, expected, self._invocation(slot).launch.stdout
+                actual = self._invocation(slot).launch.stdout
+                problem = (
+                    unasked.difference(
+                        slot.benchmark, expected, actual, lambda: self._run(reference)
+                    )
+                    if unasked
+                    else same_output.difference(check, expected, actual)
                 )
             elif slot == reference and run.status == "ok" and not Path(expected).stat().st_size:
                 run = replace(run, message=_SILENT)
+            elif slot == reference and unasked and not run.message:
+                run = replace(run, message=unasked.remark(slot.benchmark))
             yield (
                 replace(run, status="failed", message=self._secrets.scrub(problem))
                 if problem
@@ -136,6 +147,7 @@ class Runner:
     def _run(self, slot: Slot) -> Run:
         invocation = self._invocation(slot)
         launch = invocation.launch_for(slot)
+        launch = self._toggled.limited(launch, slot) if self._toggled else launch
         if failure := invocation.built.failure or self._around("prepare", invocation, slot, launch):
             return slot.to_run(
                 status="failed", exit_code=None, message=self._secrets.scrub(failure)
@@ -164,6 +176,8 @@ class Runner:
             if not self._untried:
                 self._space.files.close()
         run = self._finished(slot, timing, outcome)
+        if self._toggled:
+            self._toggled.note(run)
         return self._counter.added_to(run, slot) if self._counter else run
 
     def _finished(self, slot: Slot, timing: TimedRun, outcome: dict[str, Any]) -> Run:

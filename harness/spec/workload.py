@@ -100,8 +100,8 @@ def check_spec(source: SpecSource, folder: Path) -> Workload:
     check_functions(spec, jobs, source)
     design = _design(spec, jobs, source)
     # A search must not recommend a flag that makes the program wrong, so it checks unasked.
-    prints_figures = any(m.regex or m.json_ for m in spec.metrics.values() if not m.file)
-    is_plain = not prints_figures and all(not j.parse and j.output == "null" for j in jobs)
+    prints_json = any(m.json_ for m in spec.metrics.values() if not m.file)
+    is_plain = not prints_json and all(not j.parse and j.output == "null" for j in jobs)
     if spec.toggles and is_plain and "check" not in spec.model_fields_set:
         spec = spec.model_copy(update={"check": OutputCheck()})
     return Workload(spec, source, folder.resolve(), jobs, design)

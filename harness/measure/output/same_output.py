@@ -3,7 +3,7 @@
 import filecmp
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import zip_longest
 from pathlib import Path
 
@@ -13,21 +13,36 @@ _LONGEST_LINE = 2**20  # Longer ones are read in parts, which bounds the memory.
 _NUMBER = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)")
 
 
-def difference(check: OutputCheck, expected: str, actual: str) -> str:
-    """The first way in which one output file differs from the baseline's, or nothing."""
-    if check.filter and next(_lines(check, expected), None) is None:
+def difference(
+    check: OutputCheck,
+    expected: str,
+    actual: str,
+    steady: Callable[[int, str], str] = lambda number, line: line,
+) -> str:
+    """The first way in which one output file differs from the baseline's, or nothing.
+
+    `steady` blanks out what may differ in a line.
+    """
+    if check.filter and next(lines_of(check, expected), None) is None:
         return f"no line of the baseline's output matches the check's filter '{check.filter}'"
     filecmp.clear_cache()
     if filecmp.cmp(expected, actual, shallow=False):
         return ""
-    for old, new in zip_longest(_lines(check, expected), _lines(check, actual)):
-        if old is None or new is None or not _alike(old, new, check.tolerance):
+    pairs = zip_longest(lines_of(check, expected), lines_of(check, actual))
+    for at, (old, new) in enumerate(pairs):
+        if old == new:
+            continue
+        if (
+            old is None
+            or new is None
+            or not _alike(steady(at, old), steady(at, new), check.tolerance)
+        ):
             shown = ("nothing more" if line is None else repr(line[:80]) for line in (new, old))
             return "its output differs: it printed {} where the baseline printed {}".format(*shown)
     return ""
 
 
-def _lines(check: OutputCheck, path: str) -> Iterator[str]:
+def lines_of(check: OutputCheck, path: str) -> Iterator[str]:
     with Path(path).open(encoding="utf-8", errors="surrogateescape", newline="") as file:
         while line := file.readline(_LONGEST_LINE):
             if check.ignore and re.search(check.ignore, line):

@@ -8,7 +8,7 @@ from harness.report.verdict.context import Context
 from harness.report.verdict.words import badness, lacking, sentence
 from harness.verdict.outcome import Outcome
 
-PROMINENT = ("differs", "reused", "baseline", "together")  # The codes of such caveats.
+PROMINENT = ("differs", "reused", "baseline", "together", "unchecked")  # Such caveats' codes.
 _MOST_SIDE_FIGURES = 5
 
 
