@@ -59,7 +59,7 @@ class OtavaOnRatios(Otava):
 
 def raised(tools, machine, args, step, within):
     """The nights before a step come from a stock, since making them takes most of the time."""
-    stock, shares = [machine.night(0) for _ in range(args.trials * 2)], {}
+    stock, shares = [machine.night(0) for _ in range(max(args.trials * 2, AGES[-1][1]))], {}
     for youngest, oldest in AGES:
         hits = dict.fromkeys(tools, 0)
         for _ in range(args.trials):

@@ -24,13 +24,14 @@ class Alarm:
     """The change lay between the nights `since` and `until`. The latest night then was `seen`.
 
     `culprits` and `finding` are what a bisection found. `file` is where the alarm is kept, if that
-    is not the file of the present command.
+    is not the file of the present command. A closed alarm is kept, since a look with other options,
+    such as a wider margin, may be what closed it.
     """
 
     benchmark: str
     variant: str
     metric: str
-    state: Literal["raised", "accepted"]
+    state: Literal["raised", "accepted", "closed"]
     since: str
     until: str
     seen: str

@@ -10,7 +10,7 @@ from functools import cache
 from typing import NamedTuple
 
 from harness.commands.history.alarm_file import Alarm
-from harness.commands.history.changes import ChangePoint, Trend
+from harness.commands.history.changes import ChangePoint, Trend, lasting_step
 from harness.commands.history.nights import Night
 from harness.commands.history.outages import Outage
 from harness.commands.history.timelines import Timeline
@@ -52,6 +52,7 @@ def review(
     alarms: Sequence[Alarm],
     is_recent: Callable[[ChangePoint], bool],
     acceptance: str | None,
+    level: float,
 ) -> tuple[list[ChangePoint], Review]:
     """Return the points with their final status, and what becomes of the series' alarms.
 
@@ -60,12 +61,16 @@ def review(
     line, places = trend.line, _places(trend) if alarms else {}
     kept = [alarm for alarm in alarms if alarm.state == "accepted"]
     raised = [alarm for alarm in alarms if alarm.state == "raised"]
+    dormant = [alarm for alarm in alarms if alarm.state == "closed" and alarm.until in places]
     reviewed, still_open = [], set()
-    for point in trend.change_points:
+    for point in _with_lasting(trend, raised, places, level):
         if point.status in ("regression", *_DOUBTFUL) and point.is_worse(trend.better):
             own = [alarm for alarm in raised if _covers(alarm, point, places)]
+            covering = (alarm for alarm in kept if _covers(alarm, point, places))
+            accepted = [alarm for alarm in covering if alarm.state == "accepted"]
+            if point.status == "regression" and not accepted:
+                own += [alarm for alarm in dormant if _covers(alarm, point, places)]
             still_open.update(own)
-            accepted = [alarm for alarm in kept if _covers(alarm, point, places)]
             if known := own or accepted:
                 point = replace(point, culprits=known[0].culprits, finding=known[0].finding)
             seen = max((places.get(alarm.seen, trend.n) for alarm in accepted), default=0)
@@ -78,12 +83,28 @@ def review(
                 elif own or is_recent(point):
                     point = point if own else replace(point, culprits=(), finding="")
                     point = replace(point, status="regression")
-                    kept.append(own[0] if own else _alarm(line, point))
+                    kept.append(replace(own[0], state="raised") if own else _alarm(line, point))
                 else:
                     point = replace(point, status="earlier")
         reviewed.append(point)
     closed = [alarm for alarm in raised if alarm not in still_open]
+    ended = (alarm for alarm in (*dormant, *closed) if alarm not in still_open)
+    kept += [replace(alarm, state="closed") for alarm in ended if alarm.until in places]
     return reviewed, Review(list(dict.fromkeys(kept)), closed)
+
+
+def _with_lasting(
+    trend: Trend, raised: Sequence[Alarm], places: dict[str, int], level: float
+) -> list[ChangePoint]:
+    """Add a point for each alarm that tonight's fit has lost, though the series is still worse."""
+    points = list(trend.change_points)
+    for alarm in (each for each in raised if {each.since, each.until} <= places.keys()):
+        own = (p for p in points if _covers(alarm, p, places) and p.is_worse(trend.better))
+        if all(point.status == "small" for point in own):
+            since, until = places[alarm.since], places[alarm.until]
+            lasting = lasting_step(trend, since, until, places.get(alarm.seen, until), level)
+            points += [lasting] if lasting else []
+    return sorted(points, key=lambda point: point.index)
 
 
 def review_outage(

@@ -14,7 +14,7 @@ from harness.commands.history.nights import Night
 from harness.commands.history.timelines import Timeline
 from harness.model import Direction, loss_sign
 from harness.stats.change_points.detection import Kind, Shift
-from harness.stats.change_points.shifts import SHORTEST, ends_high, median
+from harness.stats.change_points.shifts import SHORTEST, ends_high, median, step_size
 from harness.stats.estimate import Estimate, Floats, magnitude
 
 Status = Literal[
@@ -23,6 +23,7 @@ Status = Literal[
 _LARGEST_LOG = 700.0  # The exponential of a little more overflows.
 _Z = 1.96  # So many standard errors make a 95% interval.
 _LOOK_BACK = 100  # Older nights say little about how noisy the machine is now.
+_BEFORE_ALARM = 10  # The median of so many nights is the level that a raised regression left.
 # These five set the leeway of a young series. They were chosen with tests/bench/history.py.
 _LARGE = math.log(1.07)  # A step from 7% counts as large.
 _STALL = math.log(1.4)  # A jump from 40% is what a busy machine's stalls give.
@@ -118,8 +119,8 @@ class Trend:
 
 def fit(line: Timeline, level: float, alarm_p: float) -> Trend:
     """A change for the worse is confirmed if its p-value is under `alarm_p`, times its leeway."""
-    is_positive, unit = bool(line.values.min() > 0), magnitude(line.values)
-    scaled = np.log(line.values) if is_positive else line.values / unit
+    scaled, unit = _scaled(line.values)
+    is_positive = unit is None
     points, levels, worse = [], [], loss_sign(line.key.better)
     for first, stop in pairwise([0, *line.repins, len(scaled)]):
         least = line.margin * abs(median(scaled[first:stop]))
@@ -127,14 +128,12 @@ def fit(line: Timeline, level: float, alarm_p: float) -> Trend:
             least = abs(math.log(max(1 + worse * line.margin, 1e-9)))
         parts = find_levels(line.under_pin(first, stop), scaled[first:stop], level, least)
         found = parts.found
-        levels.append(fitted := _unscaled(found.fitted, None if is_positive else unit))
+        levels.append(fitted := _unscaled(found.fitted, unit))
         excess = worse * (parts.values - found.fitted)
-        has_leeway = (
-            is_positive and line.errors() is None
-        )  # Errors come with a leeway of their own.
+        has_leeway = is_positive and line.errors() is None  # Errors have a leeway of their own.
         for shift in found.shifts:
-            point = _point(line, shift, first, None if is_positive else unit)
-            later = _unscaled(_later(parts, shift), None if is_positive else unit)
+            point = _point(line, shift, first, unit)
+            later = _unscaled(_later(parts, shift), unit)
             bar = alarm_p * (_leeway(shift, first, excess) if has_leeway else 1)
             status = _excused(_status(line, point, later, bar), shift, parts)
             # Only for the worse is the distance from the pin news.
@@ -162,6 +161,39 @@ def fit(line: Timeline, level: float, alarm_p: float) -> Trend:
         fitted=np.concatenate(levels),
         line=line,
     )
+
+
+def lasting_step(
+    trend: Trend, since: int, until: int, seen: int, level: float
+) -> ChangePoint | None:
+    """Return a step between these nights, if the latest ones still show half of what `seen` did.
+
+    Further changes make a series look restless, and a fit may then lose a step that it once found.
+    """
+    line, (scaled, unit) = trend.line, _scaled(trend.values)
+    first = max(edge for edge in (0, *line.repins) if edge <= since)
+    stop = min(edge for edge in (*line.repins, trend.n) if edge > since)
+    pin, after = line.under_pin(first, stop), scaled[until:stop]
+    before = scaled[first:since][-_BEFORE_ALARM:]
+    if not len(before) and pin.starts_at_pin and unit is None:
+        before = np.zeros(1)
+    if not (len(before) and len(after)):
+        return None
+    old, then = median(before), median(after[: max(seen - until, 0) + 1])
+    now = median(after[-(SHORTEST if pin.errors() is None else 1) :])
+    size = step_size(before, after, level, 1.0)
+    point = _point(line, Shift("step", until, since, until, old, size, 1.0), 0, unit)
+    stands = loss_sign(trend.better) * (2 * now - old - then) >= 0
+    if stands and point.is_worse(trend.better) and point.size >= line.margin:
+        return replace(point, status="unconfirmed")
+    return None
+
+
+def _scaled(values: Floats) -> tuple[Floats, float | None]:
+    """Return logarithms and no unit if all values are above zero, and else values of about 1."""
+    if values.min() > 0:
+        return np.log(values), None
+    return values / (unit := magnitude(values)), unit
 
 
 def _unscaled(levels: Floats, unit: float | None) -> Floats:

@@ -9,9 +9,9 @@ import numpy as np
 
 from harness.commands.history.timelines import Timeline
 from harness.model import loss_sign
-from harness.stats.change_points import regular
+from harness.stats.change_points import hosts
 from harness.stats.change_points.detection import Segmentation, Shift, segment
-from harness.stats.change_points.shifts import SHORTEST
+from harness.stats.change_points.rhythm import rhythm
 from harness.stats.change_points.wander import within_wander
 from harness.stats.change_points.weighted import refine, touch
 from harness.stats.estimate import Floats
@@ -38,9 +38,9 @@ class Levels:
 
 def find_levels(line: Timeline, values: Floats, level: float, least: float) -> Levels:
     """`values` are those of `line` on the scale of the analysis, where the margin is `least`."""
-    hosts = [night.host for night in line.nights]
-    pool, offsets = regular.host_offsets(values, hosts) if any(hosts) else (set(), 0 * values)
-    period, pattern = regular.rhythm(values - offsets, line.times())
+    codes = hosts.host_codes([night.host for night in line.nights])
+    offsets = 0 * values if codes is None else hosts.host_offsets(values, codes)
+    period, pattern = rhythm(values - offsets, line.times())
     values = values - offsets - pattern
     found = segment(values, level)
     if (errors := line.errors()) is not None:
@@ -48,22 +48,13 @@ def find_levels(line: Timeline, values: Floats, level: float, least: float) -> L
         found = _with_reports(line, found, offsets + pattern, level, least)
     with_host, within_drift = set(), set()
     if found.shifts and line.depends_on_machine:
-        moves = list(_lasting_moves(hosts, pool))
-        steps = [shift for shift in found.shifts if shift.kind == "step"]
-        with_host = {s for s in steps if any(s.earliest <= i <= s.latest for i in moves)}
+        if codes is not None:
+            with_host = hosts.with_host(values, codes, found.shifts)
         within_drift = within_wander(values, found.fitted, found.shifts) - with_host
     own = [shift for shift in found.shifts if shift not in with_host | within_drift]
     pauses = dict(_flights(own, loss_sign(line.key.better), least))
     shifts = tuple(sorted([*found.shifts, *pauses], key=lambda shift: shift.index))
     return Levels(values, replace(found, shifts=shifts), period, with_host, within_drift, pauses)
-
-
-def _lasting_moves(hosts: Sequence[str | None], pool: set[str | None]) -> Iterator[int]:
-    """Yield each night on which a host came that stayed. A name that is new every night is none."""
-    for i, (old, new) in enumerate(pairwise(hosts), 1):
-        stays = hosts[i : i + SHORTEST] == [new] * SHORTEST
-        if old and new and old != new and stays and not {old, new} <= pool:
-            yield i
 
 
 def _with_reports(

@@ -94,7 +94,7 @@ def analyse(
             require_direction(line.key.as_metric())
             changes = [alarm for alarm in own if alarm.kind == "change"]
             trend, is_recent = fit_line(line), recency_test(line, criteria.recent, fit_line)
-            points, reviewed = review(trend, changes, is_recent, acceptance)
+            points, reviewed = review(trend, changes, is_recent, acceptance, criteria.confidence)
             series.append(_without_old_distance(trend, points, caveats))
             kept += reviewed.kept
             for alarm in reviewed.closed:

@@ -14,6 +14,7 @@ constants that cite no theory were chosen by simulation (see detection.py).
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import special
 
 from harness.stats.classical.checks import ranks
@@ -38,6 +39,14 @@ def median(values: Floats) -> float:
     """This is NumPy's median without its checks, which take most of the time on short arrays."""
     ordered = np.sort(values)
     return float(ordered[len(values) // 2] + ordered[(len(values) - 1) // 2]) / 2
+
+
+def group_medians(values: Floats, groups: NDArray[np.intp]) -> Floats:
+    """Give each value the median of its group."""
+    result = np.zeros(len(values))
+    for group in np.unique(groups):
+        result[groups == group] = median(values[groups == group])
+    return result
 
 
 def spread(residuals: Floats) -> float:

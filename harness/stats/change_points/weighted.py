@@ -15,8 +15,8 @@ Method
 ------
 1. Propose cuts by binary segmentation, and wherever neighbours lie far apart.
 2. Prune them as detection.py does, while t is judged anew from what the remaining cuts leave.
-3. Leave out spikes, which are one or two points that stand apart from both sides, and start again.
-   A series that has had a spike must show a like step for longer.
+3. Leave out spikes, which are one or two points after which the series comes back, and start again.
+   A series that has had several must show a like step for longer.
 4. Keep the steps that only detection.py found, since its tests assume less.
 
 The constants were chosen by simulation on recorded noise. tests/bench/nights.py measures them.
@@ -42,7 +42,9 @@ _PROPOSED = 3.0  # In standard errors. A missed cut is lost, but a spare one is 
 _NEARBY = 100  # Points farther from a step say little about the noise around it.
 _YOUTH = 40  # A series is young only once, so up to this age it may use more of the false alarms.
 _MOST_LOOKS = 100  # This caps the factor that a p-value pays for being tested again every night.
-_MANY_SPIKES = 3  # With so many nearby, two in a row will come too.
+# One spike is often a regression that was fixed the next day. With two nearby, a third is likely,
+# and with four, two in a row will come too.
+_SOME_SPIKES, _MANY_SPIKES = 2, 4
 _SAME_STEP = 2  # The two methods may place one step this many points apart.
 
 
@@ -165,8 +167,9 @@ def _steps(
     for first, cut, stop in zip(edges, edges[1:], edges[2:], strict=False):
         size, index = pieces.size(first, cut, stop, level), int(kept[cut])
         early, late = likely_places(pieces.place_scores(first, cut, stop), cut - first, level)
-        like = np.count_nonzero(heights[:index][-_NEARBY:] / size.estimate > 1 / 2)
-        is_doubted = stop - cut <= (like > 0) + (like >= _MANY_SPIKES)
+        is_like = heights[:index][-_NEARBY:] / size.estimate > 1 / 2
+        like = np.count_nonzero(np.diff(is_like, prepend=False) & is_like)
+        is_doubted = stop - cut <= (like >= _SOME_SPIKES) + (like >= _MANY_SPIKES)
         looks = min(max(stop - cut - SHORTEST + 1, 1) ** 2, _MOST_LOOKS)
         youth = max(1.0, _YOUTH / (index + 1)) ** 1.5
         p = 1.0 if is_doubted else min(1.0, pieces.p(first, cut, stop) * looks / youth)
@@ -218,6 +221,6 @@ def _spikes(values: Floats, edges: list[int]) -> Floats:
         rise, fall = levels[i] - levels[i - 1], levels[i] - levels[i + 1]
         # Between two spikes, the usual level looks like one.
         is_odd = lengths[i] < SHORTEST and not heights[edges[i] - 1]
-        if is_odd and rise * fall > 0:
+        if is_odd and rise and 1 / 2 < fall / rise < 2:
             heights[edges[i] : edges[i + 1]] = rise
     return heights

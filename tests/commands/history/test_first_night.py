@@ -41,14 +41,37 @@ def test_the_same_jump_is_not_raised_where_that_night_was_noisy_or_nights_differ
     assert harness.history("results").exit_code == 0
 
 
-def test_a_night_that_stood_out_closes_its_alarm_and_the_next_such_needs_two(cli):
-    store([1, 1, 1, 1, 1.2])
-    assert cli("history", "results").code == 1
-    store([1, 1, 1, 1.2], start=5)
-    outcome = cli("history", "results")
-    assert (outcome.code, "is closed" in outcome.text) == (0, True)
-    store([1.2], start=9)
-    assert found() == [(8, "regression")]
+def exit_codes(factors):
+    codes = []
+    for night, factor in enumerate(factors):
+        store([factor], sd=0.005, start=night, count=6)
+        codes.append(harness.history("results").exit_code)
+    return "".join(map(str, codes))
+
+
+def test_a_night_that_stood_out_closes_its_alarm_and_the_third_such_needs_two():
+    assert exit_codes([1, 1, 1, 1, 1.2] * 3 + [1.2]) == "00001" + "00001" + "00000" + "1"
+
+
+@pytest.mark.parametrize(
+    "factors",
+    [
+        [1, 1, 1, 1.5, 1.2, 1.2],
+        [1, 1, 1, 1.5, 1.45, 1.5, 1.4],
+        [1.5, 1.2, 1.3],
+        [1 + 0.007 * night for night in range(14)],
+    ],
+)
+def test_an_alarm_stands_while_the_series_is_worse_however_it_moves_on(factors):
+    assert exit_codes(factors).lstrip("0").count("0") == 0
+    assert harness.history("results").exit_code == 1
+
+
+def test_a_look_with_a_wider_margin_loses_no_alarm():
+    store([1] * 4 + [1.2], count=6)
+    assert found() == [(4, "regression")]
+    store([1.2] * 9, start=5, count=6)
+    assert (found(margin="30%"), found()) == ([(4, "small")], [(4, "regression")])
 
 
 def test_a_nights_interval_is_that_of_its_own_report_which_leaves_out_waits():

@@ -95,12 +95,23 @@ def test_a_faster_host_fixes_nothing():
     assert listed(data, recent="all") == [(30, "regression"), (40, "host")]
 
 
-def test_hosts_that_take_turns_raise_no_alarm_and_hide_none():
-    hosts = np.random.default_rng(0).choice(3, len(NIGHTS))
+@pytest.mark.parametrize(("seed", "stay"), [(0, 1), (1, 1), (2, 4)])
+def test_hosts_that_take_turns_raise_no_alarm_and_hide_none(seed, stay):
+    hosts = np.random.default_rng(seed).choice(3, len(NIGHTS))[NIGHTS // stay]
     values = NOISE * (1 + 0.15 * hosts) * np.where(NIGHTS < 80, 1, 1.05)
     names = [f"runner-{host}" for host in hosts]
-    assert all(listed(table(host=names, ms=values[:n])) == [] for n in range(20, 80, 4))
+    for n in range(20, 80, 4):
+        # A host's first visit is a step, until one that came before it is back.
+        first_visit = {"host"} if hosts[n - 1] not in hosts[: n - 3 * stay] else set()
+        assert {status for _, status in listed(table(host=names, ms=values[:n]))} <= first_visit
     assert listed(table(host=names, ms=values[:84])) == [(80, "regression")]
+
+
+def test_a_step_on_the_night_of_a_new_host_is_raised_once_the_old_host_shows_it():
+    is_new = (NIGHTS >= 40) & (NIGHTS < 50)
+    values, hosts = NOISE * (1 + 0.2 * is_new) * np.where(NIGHTS < 40, 1, 1.1), 1 + is_new
+    assert listed(table(host=hosts, ms=values[:50])) == [(40, "host")]
+    assert harness.history(table(host=hosts, ms=values[:54])).exit_code == 1
 
 
 def test_a_host_with_a_new_name_every_night_excuses_nothing():

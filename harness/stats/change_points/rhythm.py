@@ -1,20 +1,18 @@
-"""Takes out of a series what comes back again and again: a rhythm, and the hosts of a pool."""
+"""Finds a pattern that repeats in a series, such as quiet weekends."""
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
 from harness.stats.change_points.detection import running_median
-from harness.stats.change_points.shifts import median, spread
+from harness.stats.change_points.shifts import group_medians, median, spread
 from harness.stats.estimate import Floats
 
 _LONGEST_PERIOD = 31  # A month.
 _FEWEST_CYCLES = 3  # The median of three cycles ignores one that a step has disturbed.
 _RHYTHM_P = 1e-6  # Thirty periods are tried every night, on noise that is not normal.
-_FEWEST_SWITCHES = 6  # A host that came and went less often has no level that we could trust.
 _REACH = 7  # The level is the median of 15 points, as in detection.py.
 
 
@@ -50,42 +48,11 @@ def rhythm(values: Floats, times: NDArray[np.intp]) -> tuple[int | None, Floats]
     if found is None:
         return None, np.zeros(n)
     period, rest, phases = found
-    pattern = _medians(rest, phases)
+    pattern = group_medians(rest, phases)
     # A moving mean smears each step into the pattern, and a running median does not.
-    pattern = _medians(values - running_median(values - pattern, _REACH), phases)
+    pattern = group_medians(values - running_median(values - pattern, _REACH), phases)
     # Even stairs look like a slope plus a sawtooth, but they never come back down.
     cycle = round(period * (n - 1) / int(times[-1] - times[0])) or 1
     if abs(median(values[cycle:] - values[:-cycle])) > np.ptp(pattern) / 2:
         return None, np.zeros(n)
     return period, pattern - median(pattern)
-
-
-def host_offsets(values: Floats, hosts: Sequence[str | None]) -> tuple[set[str | None], Floats]:
-    """Return the hosts that take turns, and how far each value's host lies from the commonest.
-
-    A first guess comes from neighbouring points on different hosts, which no step disturbs much.
-    """
-    names = list(dict.fromkeys(hosts))
-    places = {name: i for i, name in enumerate(names)}
-    codes, offsets = np.array([places[host] for host in hosts]), np.zeros(len(values))
-    switches = np.flatnonzero(np.diff(codes))
-    turns = np.bincount(np.append(codes[switches], codes[switches + 1]), minlength=len(names))
-    pool = [code for code in np.argsort(-np.bincount(codes)) if turns[code] >= _FEWEST_SWITCHES]
-    if len(pool) < 2:
-        return set(), offsets
-    settled = codes == pool[0]
-    for code in pool[1:]:
-        own, jumps = codes == code, np.diff(values - offsets)
-        gaps = np.append(jumps[settled[:-1] & own[1:]], -jumps[own[:-1] & settled[1:]])
-        offsets[own] = median(gaps) if len(gaps) else 0.0
-        settled |= own
-    offsets = _medians(values - running_median(values - offsets, _REACH), codes)
-    return {names[code] for code in pool}, (offsets - offsets[codes == pool[0]][0]) * settled
-
-
-def _medians(values: Floats, groups: NDArray[np.intp]) -> Floats:
-    """Give each value the median of its group."""
-    result = np.zeros(len(values))
-    for group in np.unique(groups):
-        result[groups == group] = median(values[groups == group])
-    return result
