@@ -56,10 +56,19 @@ jobs:
         env:
           HARNESS_CACHE: ${{ runner.temp }}/harness-cache
         run: |
-          harness history "results/$NAME" --bisect --site "$RUNNER_TEMP/site" \
-            --markdown "$RUNNER_TEMP/history.md" || status=$?
-          echo "${status:-0}" > "$RUNNER_TEMP/status"
-          exit "${status:-0}"
+          look() {
+            status=0
+            harness history "results/$NAME" "$@" --site "$RUNNER_TEMP/site" \
+              --markdown "$RUNNER_TEMP/history.md" || status=$?
+          }
+          # The first look leaves a report and a site, in case the search is cut off.
+          look
+          echo "$status" > "$RUNNER_TEMP/status"
+          if [ "$status" = 1 ]; then
+            : > "$GITHUB_STEP_SUMMARY"
+            look --bisect
+          fi
+          exit "$status"
       - name: Keep the results
         if: ${{ !cancelled() }}
         run: |

@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
-from harness.model import Verdict, loss_sign
+from harness.model import Caveat, Verdict, loss_sign
+from harness.names import some
 from harness.verdict.comparison import Comparison
 from harness.verdict.outcome import Outcome
 
@@ -79,11 +80,22 @@ def loss(comparison: Comparison) -> float:
 def search(found: Bisection, history: CommitRange, measure: Callable[[Trial], Outcome]) -> None:
     """Fills in `found` step by step, so that an interrupt leaves what is known."""
     ends = measure(Trial(found.good, found.bad))
-    worse = [each for each in ends.deciding if each.verdict == Verdict.WORSE]
-    focus = max(worse or [c for c in ends.deciding if c.verdict == ends.verdict], key=loss)
+    focus = _focus(ends)
     found.steps.append(Step(found.bad, found.good, "ends", focus))
-    if worse:
+    if focus.verdict == Verdict.WORSE:
         _Search(found, history, measure, focus).explain(found.good, found.bad, focus)
+
+
+def _focus(ends: Outcome) -> Comparison:
+    """Choose the comparison that stands for all, so it must not pass unless they all do."""
+    failing = [each for each in ends.deciding if not each.passes]
+    if (lost := ends.missing) and all(each.verdict == Verdict.INCONCLUSIVE for each in failing):
+        each = ends.deciding[0]
+        caveat = Caveat("missing", f"the bad revision lacks {some(lost)}; see --allow-missing")
+        verdict = Verdict.INCONCLUSIVE
+        return Comparison(lost[0], each.metric, "", "", verdict, each.margin, caveats=(caveat,))
+    order = [Verdict.WORSE, *Verdict]
+    return min(failing or ends.deciding, key=lambda c: (order.index(c.verdict), -loss(c)))
 
 
 @dataclass(frozen=True)

@@ -184,6 +184,4 @@ def _more(count: int, what: str) -> list[Block]:
 
 
 def _urgency(series: Trend) -> tuple[int, float]:
-    order = list(words.TONES)
-    worst = min((order.index(point.status) for point in series.change_points), default=len(order))
-    return worst, -abs(series.trend or 0.0)
+    return [*words.TONES, ""].index(words.standing(series, None)[0]), -abs(series.trend or 0.0)

@@ -80,4 +80,5 @@ def standing(series: Trend, out: Outage | None) -> tuple[str, Tone]:
     if out:
         return out.kind, TONES[out.status]
     statuses = {point.status for point in series.change_points}
+    statuses |= {"unconfirmed"} if series.ends_worse else set()
     return next(((status, TONES[status]) for status in TONES if status in statuses), ("", "muted"))

@@ -79,8 +79,9 @@ def _samples(name: str, row: Node, unit: str, origin: Origin) -> Iterator[Sample
     last = name.rpartition(".")[2]
     kinds = ((metric, own) for start, metric, own in _KINDS if start.match(last))
     metric, unit = next(kinds, ("value", "" if unit == "unit" else unit))
-    # asv takes less of anything for better. Only a unit such as `items/s` overrules that.
-    better = good_direction("", unit) or "lower"
+    # asv takes less of anything for better, unless a tracked figure's name or unit says otherwise.
+    tracked = re.sub("^[Tt]rack_?", "", last) if metric == "value" else ""
+    better = good_direction(tracked, unit) or good_direction("", unit) or "lower"
     for i, label in enumerate(_labels(name, row)):
         result, values, low, high, count = (
             _cell(row[key], i)

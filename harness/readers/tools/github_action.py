@@ -12,7 +12,7 @@ from harness.readers.json_document import Node, documents
 from harness.readers.source import Archive, Origin, Source, lone_values, with_failures
 from harness.readers.table.values import name_for
 from harness.readers.tools import Reader
-from harness.units import base_unit, quantity
+from harness.units import SECONDS, base_unit, quantity
 
 _NAME = "github-action-benchmark"
 # With `external-data-json-path`, the action writes the same data as plain JSON.
@@ -49,9 +49,14 @@ def _sample(name: str, benches: list[Node], stated: Direction | None, origin: Or
     measured = [bench for bench in benches if bench.has("value")]
     values = [_value(bench["value"]) * base_unit(_unit(bench))[0] for bench in measured]
     sample = origin.sample(name, name_for(unit), unit, values, Dependence.UNKNOWN)
-    better = stated or (good_direction("", unit) if unit else None) or label_direction(name, unit)
-    sample = replace(sample, metric=directed(sample.metric, better))
+    sample = replace(sample, metric=directed(sample.metric, stated or _direction(name, unit)))
     return with_failures(sample, ["its value is null"] * (len(benches) - len(measured)))
+
+
+def _direction(name: str, unit: str) -> Direction | None:
+    """Beside a time or a rate, a name tells what ran. Beside `MB` or `%`, it names the figure."""
+    of_unit = good_direction("", unit) if unit == SECONDS or "/" in unit else None
+    return of_unit or label_direction(name, unit)
 
 
 def _value(node: Node) -> float:

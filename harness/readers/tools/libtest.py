@@ -72,4 +72,10 @@ def _samples(runs: _Runs, origin: Origin) -> list[Sample]:
     ]
 
 
-READER = Reader("libtest", read_text=_read, command="cargo bench")
+READER = Reader(
+    "libtest",
+    read_text=_read,
+    summary=r"test result: ok\. \d+ passed|error: could not compile ",
+    advice="no #[bench] function ran, so check the output of `cargo bench`",
+    command="cargo bench",
+)

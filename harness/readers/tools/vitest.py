@@ -35,7 +35,7 @@ READER = Reader(
     "vitest",
     read_json=_read,
     json_keys=("filepath",),
-    summary=r" +name +hz +min +max ",
+    summary=r" +name +hz +min +max | BENCH +Summary|Benchmarking is an experimental feature",
     advice="run vitest bench with --outputJson FILE",
     command="npx vitest bench --run --outputJson {result}",
 )

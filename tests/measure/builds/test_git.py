@@ -210,6 +210,16 @@ def test_bisect_says_how_much_is_unexplained(bisect):
     assert "+3.1% between the two ends is unexplained" in bisect(history(200, 203, 260, 264)).text
 
 
+@pytest.mark.parametrize(
+    ("bad", "code"), [({"a": 100}, 3), ({"a": 200, "b": 120}, 1), ({"a": 200, "b": 100}, 0)]
+)
+def test_bisect_passes_only_where_every_benchmark_does(cli, bad, code):
+    for times in ({"a": 100, "b": 100}, bad):
+        commit({"out": "".join(f"Benchmark{k.upper()} 1 {v} ns/op\n" for k, v in times.items())})
+    name = spec(command="cat out", parse=True, replications=3, accept=["A"])
+    assert cli("bisect", "--good", "HEAD~", name, "--out", "../out").code == code
+
+
 def test_bisect_refuses_swapped_ends(cli):
     history(100, 110)
     assert "swapped" in cli("bisect", "--good", "HEAD", "--bad", "HEAD~", "true").err

@@ -216,6 +216,7 @@ def test_any_damage_gives_a_result_or_a_message(tool, data):
         ("[ 35.00%] ··· m.time_a    11.1±0.01μs\n", "results_dir"),
         ("| Method | Mean | Error |\n|---|---|---|\n| A | 1.2 ns | 0.1 ns |\n", "--exporters json"),
         ("Method;Job;Mean\nA;Default;1 ns\n", "--exporters json"),
+        (" BENCH  Summary\n  a - f.js > g\n    NaNx faster than b\n", "--outputJson"),
         (
             "     name      hz     min     max    mean\n   · a  1,000  0.1  0.2  0.1\n",
             "--outputJson",
@@ -223,6 +224,7 @@ def test_any_damage_gives_a_result_or_a_message(tool, data):
         ("benchmark name    samples    iterations    est run time\na 1 2 3 ms\n", "--reporter xml"),
         ("PASS: suite :: a.test (1 of 2)\nPASS: suite :: b.test (2 of 2)\n", "-o FILE"),
         ("fib 20    time:   [26.0 µs 26.2 µs 26.5 µs]\n", "target/criterion"),
+        ("running 0 tests\n\ntest result: ok. 0 passed; 0 failed; 0 measured\n", "#[bench]"),
         ("fib(10) x 1,431 ops/sec ±0.74% (93 runs sampled)\n", '"unit"'),
     ],
 )
@@ -239,6 +241,23 @@ def test_one_value_a_side_passes_nothing_and_says_why(cli):
         f"cat {name}" for name in (old, write("n.txt", "test a ... bench: 200 ns/iter (+/- 1)"))
     ]
     assert cli("run", "--parse", *commands, "--runs", "3").code == 1
+
+
+@pytest.mark.parametrize(
+    ("document", "better"),
+    [
+        (asv({"m.track_hit_rate": [[0.9]]}), "higher"),
+        (asv({"m.track_widgets": [[9]]}), "lower"),
+        (asv({"m.time_recall": [[9]]}), "lower"),
+        ([{"name": "recall", "value": 0.9, "unit": "value"}], "higher"),
+        ([{"name": "recall", "value": 0.9, "unit": "ms"}], "lower"),
+        ([{"name": "cache hit", "value": 9, "unit": "allocs/op"}], "lower"),
+        ([{"name": "free memory", "value": 9, "unit": "MB"}], None),
+    ],
+)
+def test_a_name_gives_the_direction_unless_it_only_says_what_was_timed(document, better):
+    (sample,) = parse(json.dumps(document).encode(), "f").samples
+    assert (sample.metric.better if sample.metric.directed else None) == better
 
 
 def asv_folder(times, versions):
