@@ -7,6 +7,8 @@ first  A 10% step: how often it is raised on its first night, by the nights befo
 three  A 3% step: how often it is raised within three nights.
 year   Flat series, checked after each of 365 nights: false alarms a year for 50 benchmarks.
 
+No threshold was chosen on the traces in night_traces. To tune one, record others with record_noise.
+
 With --otava, Apache Otava gets the same nights' ratios, as in tests/bench/history.py.
 """
 
