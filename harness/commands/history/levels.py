@@ -12,7 +12,7 @@ from harness.model import loss_sign
 from harness.stats.change_points import hosts
 from harness.stats.change_points.detection import Segmentation, Shift, segment
 from harness.stats.change_points.rhythm import rhythm
-from harness.stats.change_points.wander import within_wander
+from harness.stats.change_points.wander import beyond_wander, within_wander
 from harness.stats.change_points.weighted import refine, touch
 from harness.stats.estimate import Floats
 
@@ -42,15 +42,19 @@ def find_levels(line: Timeline, values: Floats, level: float, least: float) -> L
     offsets = 0 * values if codes is None else hosts.host_offsets(values, codes)
     period, pattern = rhythm(values - offsets, line.times())
     values = values - offsets - pattern
-    found = segment(values, level)
-    if (errors := line.errors()) is not None:
+    errors, sure = line.errors(), set[Shift]()
+    # Runs that were paired with a pin share their machine, so what wanders there is the code.
+    found = segment(values, level, may_drift=errors is None)
+    if errors is not None:
         found = refine(values, errors, found, level, from_zero=line.starts_at_pin)
         found = _with_reports(line, found, offsets + pattern, level, least)
+    elif found.inflation > 1:
+        found, sure = beyond_wander(values, found, level)
     with_host, within_drift = set(), set()
     if found.shifts and line.depends_on_machine:
         if codes is not None:
             with_host = hosts.with_host(values, codes, found.shifts)
-        within_drift = within_wander(values, found.fitted, found.shifts) - with_host
+        within_drift = within_wander(values, found.fitted, found.shifts) - with_host - sure
     own = [shift for shift in found.shifts if shift not in with_host | within_drift]
     pauses = dict(_flights(own, loss_sign(line.key.better), least))
     shifts = tuple(sorted([*found.shifts, *pauses], key=lambda shift: shift.index))
@@ -67,7 +71,7 @@ def _with_reports(
     if (reported := line.reported()) is None:
         return found
     rest, zeros = reported[0] - regular_part - found.fitted, np.zeros(len(found.fitted))
-    flat = Segmentation((), zeros, zeros, 0.0, found.inflation)
+    flat = Segmentation((), zeros, zeros, 0.0, 1.0)
     shifts, fitted = list(found.shifts), found.fitted.copy()
     for step in refine(rest, reported[1], flat, level, from_zero=line.starts_at_pin).shifts:
         if abs(step.size.estimate) >= least:

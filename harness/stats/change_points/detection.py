@@ -108,7 +108,7 @@ def listing_p(n: int, level: float) -> float:
     return (1 - level) / 4 / min(max(n - 2 * SHORTEST + 1, 1), _MOST_PLACES)
 
 
-def segment(values: Floats, level: float = 0.95) -> Segmentation:
+def segment(values: Floats, level: float = 0.95, *, may_drift: bool = True) -> Segmentation:
     """Find the shifts. Flat, independent values get a false one with a chance under 1 - `level`."""
     n, threshold = len(values), listing_p(len(values), level)
     cuts = _prune(values, _propose(values), threshold, 1.0)
@@ -122,7 +122,7 @@ def segment(values: Floats, level: float = 0.95) -> Segmentation:
         creep = sum((r.height * r.shape(n) for r in ramps), np.zeros(n))
         cuts = _prune(values - creep, cuts, threshold, inflation)
         fitted = _levels(values - creep, cuts) + creep
-        found = _inflation(values - fitted)
+        found = _inflation(values - fitted) if may_drift else 1.0
         # What is left of a smooth curve is correlated too, and far too small to be drift.
         if found <= 1.1 * inflation or spread(values - fitted) < 0.01 * np.ptp(creep):
             break

@@ -43,7 +43,7 @@ def host_offsets(values: Floats, codes: NDArray[np.intp]) -> Floats:
         offsets[codes == code] = median(gaps) if len(gaps) else 0.0
         settled |= own
     offsets = group_medians(values - running_median(values - offsets, _REACH), codes)
-    return (offsets - offsets[codes == pool[0]][0]) * np.isin(codes, pool)
+    return np.where(np.isin(codes, pool), offsets - offsets[codes == pool[0]][0], 0.0)
 
 
 def _pool(codes: NDArray[np.intp], edges: list[int]) -> list[int]:

@@ -17,7 +17,7 @@ Method
 2. Prune them as detection.py does, while t is judged anew from what the remaining cuts leave.
 3. Leave out spikes, which are one or two points after which the series comes back, and start again.
    A series that has had several must show a like step for longer.
-4. Keep the steps that only detection.py found, since its tests assume less.
+4. Keep the steps that only detection.py found, since its tests assume less, and its creep.
 
 The constants were chosen by simulation on recorded noise. tests/bench/nights.py measures them.
 """
@@ -51,8 +51,8 @@ _SAME_STEP = 2  # The two methods may place one step this many points apart.
 class _Pieces:
     """The sums that weighted means need, with a row for each value of t."""
 
-    def __init__(self, values: Floats, variances: Floats, inflation: float) -> None:
-        self.values, self._inflation = values, inflation
+    def __init__(self, values: Floats, variances: Floats) -> None:
+        self.values = values
         self._weights = 1 / (variances + _BETWEEN**2)
         self._total, self._sum = (_running(self._weights * each) for each in (1, values))
         self._evidence = _running(np.zeros_like(self._weights))
@@ -74,7 +74,7 @@ class _Pieces:
         edges = [first, cut, stop]
         totals = np.diff(self._total[:, edges])
         sizes = np.diff(np.diff(self._sum[:, edges]) / totals)[:, 0]
-        return belief, sizes, np.sqrt((1 / totals).sum(axis=1) * self._inflation)
+        return belief, sizes, np.sqrt((1 / totals).sum(axis=1))
 
     def p(self, first: int, cut: int, stop: int) -> float:
         belief, sizes, errors = self.step(first, cut, stop)
@@ -118,9 +118,7 @@ def refine(
     # An error is an estimate too, and one that came out small by luck must not decide.
     variances = np.maximum(errors**2, (2 * errors**2 + usual) / 3)
     known = [0.0] * from_zero, [usual] * from_zero
-    steps, spikes = _steps(
-        np.append(known[0], flat), np.append(known[1], variances), level, rough.inflation
-    )
+    steps, spikes = _steps(np.append(known[0], flat), np.append(known[1], variances), level)
     steps = [_moved(step, -from_zero) for step in steps]
     for other in (shift for shift in rough.shifts if shift.kind == "step"):
         alike = (i for i, step in enumerate(steps) if step.size.estimate * other.size.estimate > 0)
@@ -135,9 +133,17 @@ def refine(
     levels = [np.average(flat[a:b], weights=weights[a:b]) for a, b in pairwise(edges)]
     fitted = np.repeat(levels, np.diff(edges)) + rough.creep
     steps = [replace(s, before=float(fitted[s.index - 1]) if s.index else 0.0) for s in steps]
-    creeps = [shift for shift in rough.shifts if shift.kind == "creep"]
+    creeps = [_by_height(shift) for shift in rough.shifts if shift.kind == "creep"]
     shifts = tuple(sorted([*steps, *creeps], key=lambda shift: shift.index))
     return replace(rough, shifts=shifts, fitted=fitted, noise=spread(values - fitted))
+
+
+def _by_height(creep: Shift) -> Shift:
+    """Ranks need some 40 points to be sure of a creep, however far it has gone."""
+    degrees = creep.latest - creep.index
+    error = creep.size.half_width / -float(special.stdtrit(degrees, tail_area(creep.size.level)))
+    p = float(special.stdtr(degrees, -abs(creep.size.estimate) / error)) if error else 0.0
+    return replace(creep, p=min(creep.p, _MOST_LOOKS * p))
 
 
 def touch(one: Shift, other: Shift) -> bool:
@@ -150,14 +156,12 @@ def _moved(step: Shift, by: int) -> Shift:
     )
 
 
-def _steps(
-    values: Floats, variances: Floats, level: float, inflation: float
-) -> tuple[list[Shift], NDArray[np.intp]]:
+def _steps(values: Floats, variances: Floats, level: float) -> tuple[list[Shift], NDArray[np.intp]]:
     """Return the steps, and the indexes of the spikes."""
     kept, threshold = np.arange(len(values)), listing_p(len(values), level)
     heights = np.zeros(len(values))
     while True:
-        pieces = _Pieces(values[kept], variances[kept], inflation)
+        pieces = _Pieces(values[kept], variances[kept])
         edges = _prune(pieces, _propose(values[kept], variances[kept]), threshold)
         if not (found := _spikes(pieces.values, edges)).any():
             break

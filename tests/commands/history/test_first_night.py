@@ -67,6 +67,12 @@ def test_an_alarm_stands_while_the_series_is_worse_however_it_moves_on(factors):
     assert harness.history("results").exit_code == 1
 
 
+@pytest.mark.parametrize("seed", [0, 1])
+def test_a_little_more_on_every_night_is_raised_at_a_first_look(seed):
+    store(np.exp(np.random.default_rng(seed).exponential(0.003, 40).cumsum()), sd=0.003, count=6)
+    assert harness.history("results").exit_code == 1
+
+
 def test_a_look_with_a_wider_margin_loses_no_alarm():
     store([1] * 4 + [1.2], count=6)
     assert found() == [(4, "regression")]

@@ -129,3 +129,12 @@ def test_drift_fails_no_job_unless_it_is_a_ratio_and_a_sharp_step_in_it_does():
         as_ratios += harness.history({"baseline": [1] * 200, "new": values}, recent="all").exit_code
         stepped += harness.history(values * np.where(NIGHTS[:200] < 196, 1, 1.2)).exit_code
     assert (raised <= 2, as_ratios >= 5, stepped) == (True, True, 20)
+
+
+def test_wandering_hides_neither_a_doubling_nor_a_rise_on_every_night():
+    rng = np.random.default_rng(0)
+    for _ in range(5):
+        walk = np.exp(rng.normal(0, 0.02, 120).cumsum() + rng.normal(0, 0.02, 120))
+        assert harness.history(walk * (1 + (NIGHTS[:120] >= 116))).exit_code == 1
+        rise = NOISE[:120] * np.exp(rng.exponential(0.005, 120).cumsum())
+        assert harness.history(rise, recent="all").exit_code == 1
