@@ -31,12 +31,7 @@ _LOG_PRIOR = np.log(np.append(0.5, np.full(len(_WALKS) - 1, 0.5 / (len(_WALKS) -
 _BEYOND_P = 1e-5
 _STILL = 0.2  # A series wanders once the probability that it does not has fallen under this.
 _MOST_SHIFTS = 60  # The work grows with its fourth power. Older ones are taken as real.
-_CREEP_SHARES = (
-    1,
-    1 / 2,
-    1 / 4,
-    1 / 8,
-)  # A creep that goes on may have lasted so much of a series.
+_CREEP_SHARES = 1, 1 / 2, 1 / 4, 1 / 8  # A creep that goes on may fill so much of a series.
 _SHORTEST_CREEP = 15  # As in ramps.py.
 
 
