@@ -148,8 +148,8 @@ def bisect(
     _claim(folder, state, secret_store.keep(secrets, spec))
     result = resume_bisection(folder, watcher := watcher or Watcher())
     if result.commit and (explain or chosen):
-        culprit = result.found.steps[-1]
-        step = _place(folder, len(result.found.steps) - 1, culprit.commit)
+        culprit = result.found.culprits[0]
+        step = _place(folder, result.found.steps.index(culprit), culprit.commit)
         try:
             result.explanations = explain_stored(step, watcher, profiler=chosen).explanations
         except (HarnessError, KeyboardInterrupt) as error:  # The culprit is known all the same.
