@@ -1,7 +1,7 @@
 """A profile together with the change that it is to explain."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +21,7 @@ _LEAST = 0.5  # Of the margin. A function that changes the whole by less is not 
 _MOST_LEAST = 0.01  # Of the whole. Under a wide margin, several such changes may make up a verdict.
 _WAITING = 1 / 3  # Of a change. From here on, the functions alone would tell a wrong story.
 _SURE = 0.99  # That the waiting has changed at all.
+_DIRECTIONS = {Verdict.WORSE: 1, Verdict.BETTER: -1}  # Of the two, a loss is explained first.
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class Measured:
     seconds: float = 0.0
     waiting: float = 0.0  # The part of `seconds` that was not spent computing.
     instructions: float = 0.0
+    direction: int = 0  # 1 if the verdict is `worse`, and -1 if it is `better`.
 
     def in_unit(self, unit: str) -> float:
         return {SECONDS: self.seconds, COUNTED: self.instructions}.get(unit, 0.0)
@@ -46,8 +48,8 @@ class Explanation:
     @property
     def direction(self) -> int:
         """-1 if a gain is to be explained, or else 1."""
-        known = self.measured.in_unit(self.profile.unit) or self.measured.seconds
-        return -1 if (known or sum(f.change for f in self.functions if f.changed)) < 0 else 1
+        blamed: float = sum(f.change for f in self.functions if f.changed)
+        return self.measured.direction or (-1 if blamed < 0 else 1)
 
     @property
     def blamed(self) -> list[FunctionChange]:
@@ -70,6 +72,8 @@ def explanation_of(profile: Profile, measured: Measured) -> Explanation:
     )
     costs = matched(profile)
     found = changes(costs, profile.unit, measured.least_share, int(np.sign(total)))
+    in_both = set(profile.in_both)
+    found = [replace(each, status="") if each.function in in_both else each for each in found]
     return Explanation(profile, measured, found, costs)
 
 
@@ -93,15 +97,21 @@ def measured_in(outcome: Outcome, benchmark: str, candidate: str) -> Measured:
     # Parsed benchmarks have longer names, and their figures are not the process's.
     figures = {each.metric.name: each for each in own if each.benchmark == benchmark}
     least = min([_MOST_LEAST, *(_LEAST * each.margin for each in own if each.decides)])
+    verdicts = {each.verdict for each in own if each.decides}
+    # A side figure often moves by chance, so it counts only where it bears the verdict out.
+    verdict = next((each for each in _DIRECTIONS if each in verdicts), None)
+    if not verdict:
+        return Measured(least)
     wall, cpu = figures.get(WALL.name), figures.get("cpu")
     by_cpu = cpu and cpu.decides and not (wall and wall.decides)
-    seconds = _size(cpu if by_cpu else wall)
+    seconds = _size(cpu if by_cpu else wall, verdict)
     waiting = _waiting(wall, cpu, seconds) if seconds and wall and cpu and not by_cpu else 0.0
-    return Measured(least, seconds, waiting, _size(figures.get(INSTRUCTIONS)))
+    instructions = _size(figures.get(INSTRUCTIONS), verdict)
+    return Measured(least, seconds, waiting, instructions, _DIRECTIONS[verdict])
 
 
-def _size(each: Comparison | None) -> float:
-    if not each or each.verdict not in (Verdict.BETTER, Verdict.WORSE):
+def _size(each: Comparison | None, verdict: Verdict) -> float:
+    if not each or each.verdict != verdict:
         return 0.0
     assert each.change and each.observations
     typical = np.mean if each.statistic == "mean" else np.median

@@ -58,8 +58,10 @@ class Side:
         widest = sorted(stacks.items(), key=lambda item: -item[1])[:_MOST_STACKS]
         return cls(
             tuple(places),
-            tuple(tuple(round(costs[place], 9) for place in range(len(places))) for costs in own),
-            tuple((stack, float(f"{cost:.4g}")) for stack, cost in widest),
+            tuple(
+                tuple(_rounded(costs[place], 9) for place in range(len(places))) for costs in own
+            ),
+            tuple((stack, _rounded(cost, 4)) for stack, cost in widest),
         )
 
 
@@ -75,6 +77,8 @@ class Profile:
     old: Side = Side()
     new: Side = Side()
     notes: tuple[str, ...] = ()
+    # Of the functions that only one side's profile has, those that the other's source has too.
+    in_both: tuple[Function, ...] = ()
 
     def __post_init__(self) -> None:
         if len(self.old.runs) != len(self.new.runs) or (self.profiler and len(self.old.runs) < 2):
@@ -83,6 +87,11 @@ class Profile:
     @property
     def key(self) -> tuple[str, str, str]:
         return self.benchmark, self.baseline, self.candidate
+
+
+def _rounded(cost: float, digits: int) -> float:
+    """It keeps the file small. A function's call may take nanoseconds, so decimals would not do."""
+    return float(f"{cost:.{digits}g}")
 
 
 def _without_recursion(stack: Sequence[int]) -> tuple[int, ...]:

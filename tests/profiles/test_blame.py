@@ -25,7 +25,7 @@ def explain(old, new, added=0.0, seed=0, **noise):
     profile = Profile(
         "", "old", "new", "perf", "s", side(old, rng, **noise), side(new, rng, **noise)
     )
-    return explanation_of(profile, Measured(seconds=added / 1000))
+    return explanation_of(profile, Measured(seconds=added / 1000, direction=int(np.sign(added))))
 
 
 def names(found):

@@ -10,13 +10,14 @@ from typing import Any
 from harness import store
 from harness.commands.explain import profiling
 from harness.commands.resume.api import stored_workload
+from harness.commands.shared.session import Session
 from harness.commands.shared.sources import experiment_folder
 from harness.errors import UsageError
 from harness.measure.interrupts import interruptible
-from harness.measure.recording import Watcher
-from harness.measure.runner import Runner
+from harness.measure.profilers.recording import DEFAULT_SECONDS
+from harness.measure.recording import Machines, Watcher
 from harness.model import Experiment
-from harness.names import listed, matching, some
+from harness.names import listed, matching, refers_to, some
 from harness.profiles import store as profile_store
 from harness.profiles.explanation import Explanation, explanation_of, measured_in
 from harness.profiles.model import Profile
@@ -30,7 +31,7 @@ from harness.spec.mistakes import validated
 from harness.spec.profiler import ProfilerChoice, profiler_named
 from harness.spec.source import read_spec
 from harness.stopping.conclusion import conclude
-from harness.stopping.experiment import ExperimentState
+from harness.stopping.states import ordinary_of, state_of
 from harness.units import parse_duration
 from harness.verdict.comparison import Comparison
 from harness.verdict.outcome import Outcome
@@ -119,7 +120,9 @@ def explain_stored(
     force: bool = False,
 ) -> Explained:
     experiment, runs = store.load(folder)
-    outcome = conclude(state := ExperimentState(experiment.design, runs))
+    if not (compared := ordinary_of(state_of(experiment.design, runs))):
+        raise UsageError(f"{folder}: there is nothing to explain, since the search chose no flags")
+    outcome = conclude(compared)
     every = _comparisons(outcome, only, folder)
     wanted = every if only else every[: profiling.MOST]
     stored: dict[tuple[str, str, str], Profile] = {}
@@ -128,9 +131,12 @@ def explain_stored(
     profiles, anew = dict(stored), again or profiler or budget
     if lacking := [each for each in wanted if anew or profiling.key_of(each) not in stored]:
         with store.Store(folder), interruptible(), ExitStack() as stack:
-            extra = _rebuilt(experiment, folder, stack, watcher, force=force).extra_runs
+            machines = _rebuilt(experiment, folder, stack, watcher, force=force)
             profiler = profiler or _profiler_in_file(experiment, folder)
-            for found in profiling.profiles_of(lacking, state, outcome, extra, profiler, budget):
+            taking = profiling.Profiling(
+                machines, compared, outcome, profiler, budget or DEFAULT_SECONDS
+            )
+            for found in map(taking.profile, lacking):
                 profiles[found.key] = found
                 if found.profiler:  # A failure replaces no profile.
                     stored[found.key] = found
@@ -147,18 +153,21 @@ def _comparisons(outcome: Outcome, only: Sequence[str], folder: Path) -> list[Co
     if not (every := profiling.measured(outcome)):
         raise UsageError(f"{folder}: there is nothing to explain, since nothing was compared")
     if not only:
-        return profiling.one_each(profiling.changed(outcome) or every)
+        found = profiling.changed(outcome) or every
+        return profiling.one_each(sorted(found, key=lambda c: not profiling.may_show(c, outcome)))
     names = [name for each in every for name in (each.benchmark, each.candidate) if name]
-    chosen = matching(only, list(dict.fromkeys(names)), "benchmark or candidate")
+    # As on `run`, a part of a Python function's long name will do.
+    parts = {p: [n for n in names if refers_to(p, n)] for p in only if p not in names}
+    whole = [name for each in only for name in parts.get(each) or [each]]
+    chosen = matching(whole, list(dict.fromkeys(names)), "benchmark or candidate")
     return profiling.one_each([each for each in every if {each.benchmark, each.candidate} & chosen])
 
 
 def _rebuilt(
     experiment: Experiment, folder: Path, stack: ExitStack, watcher: Watcher, *, force: bool
-) -> Runner:
-    design = replace(experiment.design, counter="")  # Nothing is counted here.
-    workload = replace(stored_workload(experiment, folder), design=design)
-    runner = Runner(workload, experiment.commits, stack, watcher.announce)
+) -> Machines:
+    uncounted = replace(experiment, design=replace(experiment.design, counter=""))
+    runner = Session(watcher).machines(stored_workload(experiment, folder), uncounted, stack)
     changed = [
         name for name, now in runner.programs.items() if experiment.programs.get(name) != now
     ]

@@ -1,14 +1,16 @@
 """Which of an experiment's comparisons get a profile, and the taking of those."""
 
-from collections.abc import Iterator, Sequence
+import math
+import time
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import median
 
 from harness.errors import HarnessError
-from harness.measure.extra_runs import ExtraRuns
-from harness.measure.profilers.recording import Recording, Request
+from harness.measure.functions.runner import FunctionRunner
+from harness.measure.profilers.recording import DEFAULT_SECONDS, Looping, Recording, Request
 from harness.measure.recording import Machines
 from harness.measure.runner import Runner
 from harness.model import INSTRUCTIONS, Verdict
@@ -24,6 +26,7 @@ from harness.verdict.comparison import Comparison
 from harness.verdict.outcome import Outcome
 
 MOST = 5  # Profiles, unless they are asked for by name. One cause often slows a whole suite.
+_PATIENCE = 300.0  # Seconds for all of them. A CI job that runs out of time would lose its verdict.
 _PARSED = (
     "A benchmark tool that picks its own number of repeats hides a change from a profile. Fix that"
     " number in the command."
@@ -58,52 +61,85 @@ def one_each(comparisons: Sequence[Comparison]) -> list[Comparison]:
     return list(firsts.values())
 
 
-def profiles_of(
-    comparisons: Sequence[Comparison],
-    state: ExperimentState,
-    outcome: Outcome,
-    runs: ExtraRuns,
-    profiler: ProfilerChoice | None,
-    budget: float | None = None,
-) -> Iterator[Profile]:
-    for each in comparisons:
+@dataclass(frozen=True)
+class Profiling:
+    machines: Machines
+    state: ExperimentState
+    outcome: Outcome
+    profiler: ProfilerChoice | None = None
+    budget: float = DEFAULT_SECONDS
+    deadline: float = math.inf  # By `time.monotonic`, for a profiler that nobody has named.
+
+    def profile(self, each: Comparison) -> Profile:
+        """Whatever goes wrong becomes a note, since a verdict may be waiting to be reported."""
+        try:
+            return self._recorded(each)
+        except Exception as error:
+            return without_profile(each, error).profile
+
+    def _recorded(self, each: Comparison) -> Profile:
+        if not isinstance(runner := self.machines, Runner):
+            raise HarnessError("only commands that run on this machine can be profiled")
+        runs, profiler = runner.extra_runs, self.profiler or _own_profiler(runner)
         runs.space.steps.announce(f"profiling {each.group} {each.candidate}".replace("  ", " "))
+        entry, looping = _job_of(runner, each)
         request = Request(
             each.group,
+            entry,
             (each.baseline, each.candidate),
-            measured_in(outcome, each.group, each.candidate),
-            median(state.benchmarks[each.group].wall_times(each.candidate)),
+            measured_in(self.outcome, each.group, each.candidate),
+            median(self.state.benchmarks[each.group].wall_times(each.candidate)),
             counted=each.metric.name == INSTRUCTIONS,
-            profiler=profiler or runs.space.workload.spec.profiler,
+            profiler=profiler,
+            budget=self.budget,
+            patience=math.inf if profiler else self.deadline - time.monotonic(),
+            looping=looping,
         )
-        profile = Recording(runs, replace(request, budget=budget or request.budget)).profile()
+        profile = Recording(runs, request).profile()
         notes = [_PARSED] * (each.benchmark != each.group)
-        if not _is_work(each) and not request.profiler:
+        if not _is_work(each) and not profiler:
             notes.append(f"A profile shows where the time goes, and not the {each.metric.name}.")
-        yield replace(profile, notes=(*profile.notes, *notes))
+        return replace(profile, notes=(*profile.notes, *notes))
 
 
 def after_measuring(machines: Machines, state: ExperimentState, folder: Path) -> None:
     """What `run --explain` adds. Nothing that happens here may cost the verdict."""
     outcome, profiles = conclude(state), []
-    wanted = one_each([each for each in changed(outcome) if _may_show(each, outcome, machines)])
-    try:
-        if not isinstance(machines, Runner):
-            raise HarnessError("only commands that run on this machine can be profiled")
-        for profile in profiles_of(wanted[:MOST], state, outcome, machines.extra_runs, None):
-            profiles.append(profile)  # One by one, so that an interrupt keeps the earlier ones.
-    except (HarnessError, KeyboardInterrupt) as error:
-        profiles += [without_profile(c, error).profile for c in wanted[len(profiles) :][:1]]
-    if len(wanted) > MOST:
-        more = f"{len(wanted) - MOST} more changes have no profile; see `harness explain --only`."
+    has_own = _own_profiler(machines)
+    wanted = one_each([each for each in changed(outcome) if may_show(each, outcome) or has_own])
+    profiling = Profiling(machines, state, outcome, deadline=time.monotonic() + _PATIENCE)
+    for each in wanted[:MOST]:
+        try:
+            profiles.append(profiling.profile(each))
+        except KeyboardInterrupt as interrupt:
+            profiles.append(without_profile(each, interrupt).profile)
+            break
+    if left := len(wanted) - len(profiles):
+        more = f"{left} more changes have no profile; see `harness explain --only`."
         profiles[-1] = replace(profiles[-1], notes=(*profiles[-1].notes, more))
     with suppress(HarnessError):  # The disk is full, which writing the reports will tell.
         store.save(folder, profiles) if profiles else None
 
 
 def without_profile(each: Comparison, error: BaseException) -> Explanation:
-    why = f"There is no profile: {str(error) or 'the profiling was interrupted'}."
-    return Explanation(Profile(*key_of(each), notes=(why,)), Measured())
+    why = str(error) if isinstance(error, HarnessError) else repr(error)
+    why = "the profiling was interrupted" if isinstance(error, KeyboardInterrupt) else why
+    return Explanation(Profile(*key_of(each), notes=(f"There is no profile: {why}.",)), Measured())
+
+
+def _job_of(runner: Runner, each: Comparison) -> tuple[str, Looping | None]:
+    """The benchmark's entry in the spec, and for a Python function the loop that calls it."""
+    if not isinstance(runner, FunctionRunner) or (entry := runner.entry_of(each.group)) is None:
+        return each.group, None
+    if each.metric.name not in ("wall", "cpu"):
+        raise HarnessError(f"repeated calls tell nothing of a function's {each.metric.name}")
+    return entry, lambda slot, seconds: runner.looping(replace(slot, benchmark=each.group), seconds)
+
+
+def _own_profiler(machines: Machines) -> ProfilerChoice | None:
+    if not isinstance(machines, Runner):
+        return None
+    return machines.extra_runs.space.workload.spec.profiler
 
 
 def _is_work(each: Comparison) -> bool:
@@ -111,9 +147,6 @@ def _is_work(each: Comparison) -> bool:
     return SECONDS in each.metric.unit.split("/") or each.metric.name == INSTRUCTIONS
 
 
-def _may_show(each: Comparison, outcome: Outcome, machines: Machines) -> bool:
+def may_show(each: Comparison, outcome: Outcome) -> bool:
     """A change in memory or in size is worth a profile of time only if the time has changed too."""
-    has_own = isinstance(machines, Runner) and machines.extra_runs.space.workload.spec.profiler
-    return bool(
-        _is_work(each) or has_own or measured_in(outcome, each.group, each.candidate).seconds
-    )
+    return _is_work(each) or bool(measured_in(outcome, each.group, each.candidate).seconds)

@@ -4,12 +4,14 @@ import subprocess
 import time
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from harness.errors import UsageError
 from harness.masking import Secrets
 from harness.measure.counting import hardware, valgrind
 from harness.measure.extra_runs import ExtraRuns, ToolError
-from harness.measure.launcher.client import Launch
+from harness.measure.launcher.client import Exit, Launch
+from harness.measure.output.hidden_failures import failed_stage, recording_stages
 from harness.measure.schedule import Slot
 from harness.model import INSTRUCTIONS, Caveat, Run
 
@@ -17,7 +19,7 @@ from harness.model import INSTRUCTIONS, Caveat, Run
 # (a cluster, `compare` and `history`) then keeps the sources apart too.
 UNITS = {"hardware": "insn", "valgrind": "Ir"}
 _SOURCES = {"hardware": "the processor (insn)", "valgrind": "valgrind (Ir)"}
-_TOOLS_DIFFER = 0.01  # On one plain process, cachegrind and callgrind are up to 0.3% apart.
+_NEGLIGIBLE = 0.05  # Of the margin. A miscount that is smaller cannot hide a change.
 
 
 class InstructionCounter:
@@ -26,7 +28,8 @@ class InstructionCounter:
         self._design = runs.space.workload.design
         self.source, self._program = self._choose(self._design.counter)
         self._tools: dict[str, str] = {}  # Valgrind's, by benchmark.
-        self._tried: dict[tuple[str, Slot], int] = {}  # Counts made while choosing the tool.
+        self._tried: dict[object, tuple[int, Exit]] = {}  # So that choosing it wastes no count.
+        self._probed: set[tuple[str, str]] = set()
         message = (
             f"Instructions were counted by {_SOURCES[self.source]}. Counts miss waiting, system"
             " calls and the cost of caches."
@@ -42,7 +45,8 @@ class InstructionCounter:
             )
         started = time.perf_counter()
         try:
-            counts = self._by_hardware(slot) if self.source == "hardware" else self._simulated(slot)
+            count = self._by_hardware if self.source == "hardware" else self._simulated
+            counts = count(slot, run.exit_code)
         except ToolError as error:
             message = self._secrets.scrub(f"while its instructions were counted: {error}")
             return replace(run, status="failed", message=message, metrics={})
@@ -74,34 +78,64 @@ class InstructionCounter:
             return bool(hardware.read(folder))
         return False
 
-    def _by_hardware(self, slot: Slot) -> dict[str, float]:
+    def _by_hardware(self, slot: Slot, code: int | None) -> dict[str, float]:
         folder = self._runs.folder
-        self._runs.run(slot, lambda launch: hardware.under_perf(launch, self._program, folder))
+        done = self._runs.run(slot, lambda it: hardware.under_perf(it, self._program, folder))
+        _check_end(done, code)
         return hardware.read(folder)
 
-    def _simulated(self, slot: Slot) -> dict[str, float]:
+    def _simulated(self, slot: Slot, code: int | None) -> dict[str, float]:
         """Cachegrind is twice as quick, so callgrind counts only where cachegrind miscounts."""
         if slot.benchmark not in self._tools:
-            slots = (replace(slot, variant=v) for v in self._design.variants_of(slot.benchmark))
-            is_needed = any(map(self._cachegrind_miscounts, slots))
+            variants = dict.fromkeys([*self._design.variants_of(slot.benchmark), slot.variant])
+            is_needed = any(self._cachegrind_miscounts(replace(slot, variant=v)) for v in variants)
             self._tools[slot.benchmark] = "callgrind" if is_needed else "cachegrind"
-        return {INSTRUCTIONS: self._count(self._tools[slot.benchmark], slot)}
+        if (key := (slot.benchmark, slot.variant)) not in self._probed:
+            self._probed.add(key)
+            self._check_stages(slot)
+        count, done = self._count(slot, self._tools[slot.benchmark])
+        _check_end(done, code)
+        return {INSTRUCTIONS: count}
 
     def _cachegrind_miscounts(self, slot: Slot) -> bool:
         """It counts a parent's work again in each fork, and forgets all that precedes an exec."""
         with suppress(ToolError):  # That variant's own run will report it.
-            quick = self._count("cachegrind", slot)
-            if not valgrind.is_plain(
-                self._runs.folder, self._runs.invocation(slot).launch_for(slot)
-            ):
-                return abs(quick / self._count("callgrind", slot) - 1) > _TOOLS_DIFFER
+            self._count(slot, "cachegrind")
+            launch = self._runs.invocation(slot).launch_for(slot)
+            if not valgrind.is_plain(self._runs.folder, launch):
+                quick, _ = self._count(slot, "cachegrind", valgrind.AS_CALLGRIND)
+                exact, _ = self._count(slot, "callgrind")
+                return abs(quick / exact - 1) > _NEGLIGIBLE * self._margin(slot.benchmark)
         return False
 
-    def _count(self, tool: str, slot: Slot) -> int:
+    def _margin(self, benchmark: str) -> float:
+        design = self._design
+        own = next(each.margin for each in design.metrics if each.name == INSTRUCTIONS)
+        return own or design.benchmark_margins.get(benchmark) or design.decision.margin
+
+    def _check_stages(self, slot: Slot) -> None:
+        """A program that valgrind cannot run must not pass for one that does little work."""
+        runs, launch = self._runs, self._runs.invocation(slot).launch_for(slot)
+        record = runs.space.scratch / "counted-stages"
+        if runs.space.workload.spec.ignore_failure or not recording_stages(launch, record):
+            return
+        runs.run(slot, lambda it: self._under(recording_stages(it, record) or it, "cachegrind"))
+        if failure := failed_stage(replace(launch, stderr=runs.errors), record):
+            raise ToolError(failure)
+
+    def _count(self, slot: Slot, *tool: str) -> tuple[int, Exit]:
         key, folder = (tool, replace(slot, position=0)), self._runs.folder
         if key not in self._tried:
-            self._runs.run(
-                slot, lambda it: valgrind.under_valgrind(it, self._program, tool, folder)
-            )
-            self._tried[key] = valgrind.read(folder)
+            keep = partial(valgrind.keep_dumps, folder)
+            done = self._runs.run(slot, lambda launch: self._under(launch, *tool), keep)
+            self._tried[key] = valgrind.read(folder), done
         return self._tried[key]
+
+    def _under(self, launch: Launch, tool: str, *options: str) -> Launch:
+        return valgrind.under_valgrind(launch, self._program, tool, self._runs.folder, *options)
+
+
+def _check_end(counted: Exit, timed: int | None) -> None:
+    """Where failures are ignored, the counter's own would pass for a short run of the program."""
+    if timed is not None and timed >= 0 and counted.exit_code != timed:
+        raise ToolError(f"its exit code was {counted.exit_code}, but {timed} without the counter")

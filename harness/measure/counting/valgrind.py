@@ -1,6 +1,7 @@
 """Instructions as valgrind counts them. Its manual describes both tools' files."""
 
 import re
+import uuid
 from collections import Counter
 from pathlib import Path
 
@@ -15,17 +16,25 @@ _OPTIONS = {
     "cachegrind": ("--cache-sim=no", "--branch-sim=no"),
     "callgrind": ("--separate-recs=1", *(f"--dump-before={name}" for name in _BOUNDARIES)),
 }
+# With this, cachegrind counts as callgrind always does. Without it, it counts up to 1% more.
+AS_CALLGRIND = "--vex-guest-chase=no"
 _TOTAL = re.compile(rb"^summary: (\d+)", re.MULTILINE)
 # A stage of a pipeline can die unnoticed, as of an instruction that valgrind does not know.
 _CRASH = re.compile(r"Process terminating with default action of signal \d+ \((SIGILL|SIGSEGV)\)")
 
 
-def under_valgrind(launch: Launch, valgrind: str, tool: str, folder: Path) -> Launch:
+def under_valgrind(launch: Launch, valgrind: str, tool: str, folder: Path, *more: str) -> Launch:
     place = str(folder).replace("%", "%%")
     files = f"--{tool}-out-file={place}/out.%p", f"--log-file={place}/log.%p"
     # Users' own ~/.valgrindrc is meant for other tools.
     general = "--command-line-only=yes", f"--tool={tool}", "--trace-children=yes", "--vgdb=no"
-    return prefixed(launch, valgrind, *general, *_OPTIONS[tool], *files, "--")
+    return prefixed(launch, valgrind, *general, *_OPTIONS[tool], *more, *files, "--")
+
+
+def keep_dumps(folder: Path) -> None:
+    """Callgrind numbers a process's files from 1 again after an exec, and would overwrite them."""
+    for path in folder.glob("out.*.[0-9]*"):
+        path.rename(path.with_name(f"out.kept-{uuid.uuid4().hex}"))
 
 
 def outputs(folder: Path) -> list[Path]:
@@ -40,8 +49,12 @@ def outputs(folder: Path) -> list[Path]:
 
 
 def read(folder: Path) -> int:
-    total = sum(int(n) for path in outputs(folder) for n in _TOTAL.findall(path.read_bytes()))
-    if not total:
+    counts = {path.name: _TOTAL.findall(path.read_bytes()) for path in outputs(folder)}
+    if not all(counts.get(f"out{log.suffix}") for log in folder.glob("log.*")):
+        raise ToolError(
+            "a process was killed, and valgrind could not write its count; end it with SIGTERM"
+        )
+    if not (total := sum(int(each) for found in counts.values() for each in found)):
         raise ToolError("valgrind wrote no count")
     return total
 

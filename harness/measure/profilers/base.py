@@ -33,7 +33,6 @@ class Task:
     runs: ExtraRuns
     seconds: float  # Of one run.
     waits: bool  # The change is one in waiting, so that is to be sampled too where it can be.
-    is_by_name: bool  # The user asked for this profiler, however long it takes.
 
 
 class Profiler(ABC):
@@ -41,6 +40,8 @@ class Profiler(ABC):
 
     name: str
     unit = SECONDS
+    slowdown = 1.0  # About so many times as long as by itself does a run take.
+    sees_calls = False  # Can it tell a Python benchmark's calls from its imports and its setup?
     fewest_pairs = 6  # With fewer, a t-test that allows for many functions finds nothing.
     # Stacks are dear to it, so it takes them in the warm-up alone, whose costs do not count.
     stacks_in_warm_up = False

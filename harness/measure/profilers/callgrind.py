@@ -5,15 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from harness.measure.counting import valgrind
-from harness.measure.extra_runs import ToolError
 from harness.measure.launcher.client import Launch
 from harness.measure.profilers.base import Frame, Profiler, Stacks, Task, stacks_from_calls
 from harness.measure.schedule import Slot
 from harness.profiles.model import COUNTED
-from harness.units import format_duration
 
-_SLOWER = 40  # Times the program's own time, as measured on C and Python programs.
-_PATIENCE = 300.0  # Seconds. A CI job that runs out of time would lose its verdict.
 _NAMING = re.compile(r"(c?(?:ob|f[lien]))=(?:\((\d+)\))? ?(.*)")
 _TABLES = {"ob": "ob", "fn": "fn"}  # All other keys name files, and share one table of numbers.
 
@@ -21,15 +17,12 @@ _TABLES = {"ob": "ob", "fn": "fn"}  # All other keys name files, and share one t
 class Callgrind(Profiler):
     name = "callgrind"
     unit = COUNTED
+    slowdown = 40.0
     fewest_pairs = 2
 
     def __init__(self, task: Task) -> None:
         super().__init__(task)
         self._valgrind = self._program(valgrind.INSTALL, "valgrind")
-        seconds = 2 * self.fewest_pairs * _SLOWER * task.seconds
-        if seconds > _PATIENCE and not task.is_by_name:
-            wait = format_duration(seconds)
-            raise ToolError(f"it would take about {wait}; to wait, add --profiler callgrind")
 
     def around(self, launch: Launch, slot: Slot) -> Launch:
         return valgrind.under_valgrind(launch, self._valgrind, self.name, self._folder)

@@ -18,6 +18,7 @@ from harness.spec.template import words_in
 
 Makers = dict[str, Callable[[Task], Profiler]]  # By name.
 
+TRACERS = (Callgrind.name, CProfile.name)  # They see every call, where the others sample.
 _PYTHON = re.compile(r"\b(?:python|pypy)[\d.]*t?(?:\s|$)")
 # Seconds. py-spy can take a tenth of this to find the interpreter, and longer behind a shell.
 _TO_ATTACH = 1.0

@@ -1,6 +1,5 @@
 """Folded stacks, which most profilers can write: `main;parse;next_token 42` on each line."""
 
-import math
 import re
 import shlex
 from collections import defaultdict
@@ -20,6 +19,7 @@ from harness.spec.template import fill_params, fill_words, placeholders, words_i
 from harness.units import base_unit
 
 _MAX_BYTES = 64 * 2**20  # For one run. Each of dozens of runs is held in memory.
+_DEAREST = 1e100  # The squares of costs must still be numbers.
 _LINE = re.compile(r"(.*\S)\s+(\d+(?:\.\d*)?(?:[eE][-+]?\d+)?)")
 # As py-spy adds a frame's file and line, which differ between revisions: `parse (app/io.py:12)`.
 _PLACED = re.compile(r"(.+?) \(((?=[^()]*[./<]).+?)(?::\d+)?\)")
@@ -67,7 +67,7 @@ def parse(path: Path, factor: float) -> Stacks:
         frames = (
             tuple(_frame(each.strip()) for each in match[1].split(";") if each) if match else ()
         )
-        if not match or not frames or math.isinf(float(match[2])):
+        if not match or not frames or float(match[2]) > _DEAREST:
             raise ToolError(f"line {number} is no folded stack like `main;parse 42`: {line[:80]}")
         stacks[frames] += float(match[2]) * factor
     return stacks

@@ -4,6 +4,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -54,6 +55,15 @@ class Naming:
             return ""
         inside = (path.relative_to(root) for root in self._roots if path.is_relative_to(root))
         return str(next(inside, ""))
+
+
+def is_in_source(function: Function, checkout: Path) -> bool:
+    """Samples miss a cheap function, so a profile alone cannot tell that one is new."""
+    own = re.findall(r"~?\w+", re.sub(r"<.*>", "", function.name))[-1:]
+    with suppress(OSError):
+        text = (checkout / function.file).read_text(errors="replace")
+        return any(re.search(rf"(?<!\w){name}\s*[(<\[]", text) for name in own)
+    return False
 
 
 def plain_name(name: str) -> str:

@@ -14,6 +14,7 @@ from harness.measure.schedule import Slot
 _HIGHEST_RATE = 9973  # It slows a program by a few percent, and is out of step with its timers.
 # Without these, each run waits a second for perf's side thread, and copies binaries to ~/.debug.
 _LEAN = ("--quiet", "--no-bpf-event", "--no-buildid", "--no-buildid-cache")
+_NO_KERNEL_NAMES = "--kallsyms=/dev/null"  # No stack has any, and they take 0.1 s to read.
 _FRAME = re.compile(r"^\s+([0-9a-f]+) (.*?) \((/.*|\[.*\])\)$", re.MULTILINE)
 _REFUSED = re.compile(r"paranoid|permi(?:ssion|tted)", re.IGNORECASE)
 
@@ -52,7 +53,7 @@ class Perf(Profiler):
         return launch
 
     def read(self) -> Stacks:
-        fields = "-F", "period,ip,sym,dso", "--no-inline", *self._depth
+        fields = "-F", "period,ip,sym,dso", "--no-inline", _NO_KERNEL_NAMES, *self._depth
         stacks: Stacks = defaultdict(float)
         texts = (self._ask("script", "-i", str(f), *fields) for f in self._folder.glob("*.data"))
         for sample in (each for text in texts for each in text.split("\n\n") if each.strip()):

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from harness.measure.extra_runs import ToolError, prefixed
+from harness.measure.functions.interpreter import SCRIPT
 from harness.measure.launcher.client import Launch, tail
 from harness.measure.profilers import folded
 from harness.measure.profilers.base import Frame, Profiler, Stacks, Task, stacks_from_calls
@@ -17,6 +18,7 @@ _HIGHEST_RATE = 2000  # py-spy falls behind beyond this.
 
 class PySpy(Profiler):
     name = "py-spy"
+    sees_calls = True
 
     def __init__(self, task: Task) -> None:
         super().__init__(task)
@@ -45,12 +47,15 @@ class CProfile(Profiler):
     """It is started by `startup/sitecustomize.py`, in each Python process of the run."""
 
     name = "cProfile"
+    slowdown = 4.0
+    sees_calls = True
 
     def around(self, launch: Launch, slot: Slot) -> Launch:
         paths = {**self._task.runs.space.environment, **launch.env}.get("PYTHONPATH")
         ours = str(Path(__file__).with_name("startup"))
         env = {"PYTHONPATH": os.pathsep.join(filter(None, (ours, paths)))}
         env["HARNESS_PROFILES"] = str(self._folder)
+        env["HARNESS_PROFILES_WORKER"] = SCRIPT
         env["HARNESS_PROFILES_WAITING"] = "1" * self._task.waits
         return replace(launch, env={**launch.env, **env})
 

@@ -101,7 +101,7 @@ def _with_unit(value: float, unit: str) -> str:
 
 
 def _silence(each: Explanation) -> str:
-    if each.measured.seconds or each.measured.instructions:
+    if each.measured.direction:
         where = "in caches or the kernel" if each.profile.unit == COUNTED else "lost in the noise"
         return f"No function stands out. The change may be spread over many, or be {where}."
     return "No function's cost has changed by more than the profile's noise."

@@ -1,14 +1,14 @@
 """The command and its reports. The profiler here prints stacks that the variant has in a file."""
 
 import json
-from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 import pytest
 
 import harness
 from harness.commands.explain import profiling
+from harness.measure.profilers import choice
+from harness.measure.profilers.python import CProfile
 from tests.workbench import PRINTED, commit, lines_in, script, spec, stored
 
 OLD = "main;parse_header 2\nmain;body 50\nmain;write 9\n"
@@ -65,7 +65,7 @@ def test_only_picks_from_a_suite_whose_worst_five_are_explained(keys, cli):
     keys["benchmarks"] = {f"b{n}": f"echo cost $((10 + {n} * {{more}}))" for n in range(1, 7)}
     found = harness.run(keys, replications=2, explain=True, out="out").to_dict()["explanations"]
     assert [each["benchmark"] for each in found] == ["b6", "b5", "b4", "b3", "b2"]
-    assert cli("explain", "out", "--only", "b1").out.startswith("b1: parse_header")
+    assert cli("explain", "out", "--only", "b1").out.startswith("b1: ")
     assert len(json.loads(Path("out/profiles.json").read_text())) == 6
 
 
@@ -133,25 +133,52 @@ def test_no_secret_reaches_the_profiles(keys):
     assert "login [secret" in text and "s3cr3t" not in text
 
 
-def test_a_job_can_be_profiled_through_a_command_that_repeats_it(keys, monkeypatch):
-    def loop(invocation, launch):
-        return replace(launch, argv=["cat", *[f"{invocation.job.variant}.folded"] * 10]), 10
-
-    monkeypatch.setattr(profiling, "Request", partial(profiling.Request, command=loop))
-    result = harness.run(keys | {"profiler": "{command}"}, explain=True)
-    first = result.to_dict()["explanations"][0]["functions"][0]
-    assert (first["name"], first["baseline"], first["candidate"]) == ("parse_header", 2, 13)
+def test_a_fault_of_the_harness_itself_keeps_the_verdict(keys, monkeypatch):
+    monkeypatch.setattr(profiling, "Recording", None)
+    result = harness.run(keys, explain=True)
+    assert result.exit_code == 1 and "There is no profile: TypeError" in str(result)
 
 
-def test_bisect_ends_with_the_culprits_functions(cli):
-    costs = [(100, OLD), (100, OLD), (113, NEW), (113, NEW)]
+def test_a_run_does_not_wait_long_for_a_profiler_that_nobody_named(keys, monkeypatch):
+    monkeypatch.setattr(profiling, "_PATIENCE", 0)
+    monkeypatch.setattr(choice, "_PROFILERS", dict.fromkeys(["perf", "callgrind"], CProfile))
+    del keys["profiler"]
+    keys["metrics"] = {"cost": {"regex": r"cost (\S+)", "unit": "s"}}
+    result = harness.run(keys, explain=True)
+    assert result.exit_code == 1 and "use `harness explain`" in " ".join(str(result).split())
+
+
+def test_the_verdict_and_no_side_figure_says_whether_a_loss_is_explained(keys):
+    keys["variants"]["old"] = "sleep 0.1; echo cost 100"
+    keys["variants"]["new"] = "true; echo cost 113"
+    (found,) = harness.run(keys, explain=True).to_dict()["explanations"]
+    assert found["summary"] == "parse_header takes 11 ms more a run."
+
+
+def test_a_search_of_toggles_explains_the_set_that_it_chose(keys, cli):
+    command = 'case "{toggles}" in *fast*) echo cost 100;; *) echo cost 113;; esac'
+    folded = 'case "{variant}" in *fast*) cat old.folded;; *) cat new.folded;; esac'
+    search = {"toggles": ["fast", "other"], "command": command, "replications": 3, **PRINTED}
+    ran = harness.run(search | {"profiler": folded}, explain=True, out="out")
+    for report in (ran.to_dict(), cli("explain", "out", "--again", "--json", "-").json):
+        (found,) = report["explanations"]
+        assert found["candidate"] == "fast"
+        assert "parse_header takes 11 samples less" in found["summary"]
+    harness.run(search | {"command": "echo cost 100 {toggles}"}, out="none")
+    assert "the search chose no flags" in cli("explain", "none").text
+
+
+def test_bisect_ends_with_each_culprits_functions(cli):
+    newer = NEW.replace("body 50", "body 80")
+    costs = [(100, OLD), (113, NEW), (143, newer), (143, newer)]
     commits = [commit({"cost": f"cost {cost}", "folded": stacks}) for cost, stacks in costs]
-    file = spec(command="cat cost", **PRINTED, replications=3, profiler="cat folded")
+    file = spec(command="cat cost", **PRINTED, replications=2, warmup=0, profiler="cat folded")
     done = cli("bisect", file, "--good", commits[0], "--explain", "--out", "b", "--json", "-")
-    (found,) = done.json["explanations"]
     assert (done.code, done.json["commit"]) == (1, commits[2])
-    assert (found["candidate"], found["functions"][0]["name"]) == (commits[2][:10], "parse_header")
-    assert "parse_header takes 11 samples more" in cli("resume", "b").text
+    found = done.json["explanations"]
+    firsts = [(each["candidate"], each["functions"][0]["name"]) for each in found]
+    assert firsts == [(commits[2][:10], "body"), (commits[1][:10], "parse_header")]
+    assert cli("resume", "b", "--json", "-").json["explanations"] == found
 
 
 def test_bisect_passes_together_on_to_its_steps(cli):

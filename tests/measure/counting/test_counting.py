@@ -15,7 +15,9 @@ from tests.report.results import program
 from tests.workbench import commit, figures, script, spec, stored
 
 C = """\
+#include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -26,8 +28,15 @@ int main(int count, char **words) {
     long n = atol(words[1]);
     if (mode == 'p') while (n--) *(char *)mmap(0, 1, 3, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) = 1;
     else work(n);
-    if (mode == 'f' && fork()) wait(0);
-    if (mode == 'e') execl(words[0], words[0], "0", NULL);
+    if (mode == 'e') execl(words[0], words[0], count > 3 ? words[3] : "0", NULL);
+    if (mode == 't') execl(words[0], words[0], "0", "exec", NULL);
+    if (mode == 'v') return getenv("LD_PRELOAD") && strstr(getenv("LD_PRELOAD"), "valgrind");
+    if (mode == 'k' || mode == 'l') {
+        int ends[2], child = pipe(ends) ? -1 : fork();
+        if (!child) work(n), close(ends[1]), pause();
+        close(ends[1]), read(ends[0], &mode, 1);
+        if (mode == 'k') kill(child, SIGKILL), wait(0);
+    }
 }
 """
 
@@ -35,7 +44,7 @@ int main(int count, char **words) {
 @pytest.fixture
 def app():
     Path("app.c").write_text(C)
-    subprocess.run([program("cc"), "-O1", "-static", "app.c", "-o", "app"], check=True)
+    subprocess.run([program("cc"), "-w", "-O1", "-static", "app.c", "-o", "app"], check=True)
     program("valgrind")
 
 
@@ -67,16 +76,52 @@ def test_half_a_percent_is_worse_in_three_replications_and_the_count_is_cachegri
     assert json.loads(Path("out/experiment.json").read_text())["design"]["counter"] == "valgrind"
 
 
+def test_each_instruction_of_the_tree_counts_once(app):
+    one = "./app 5000000"
+    times = {f"{one} twice-exec": 1, f"{one} left-running": 2, f"{one} & {one}; wait": 2, one: 1}
+    keys = {"decide_on": "instructions", "counter": "valgrind", "replications": 1, "warmup": 0}
+    harness.run(*times, **keys, out="out")
+    found = {
+        name: figures(name, "instructions")[0] / figures(one, "instructions")[0] for name in times
+    }
+    assert found == pytest.approx(times, rel=0.05)
+
+
+def test_half_a_percent_before_an_exec_is_seen(app):
+    commands = "./app 0 exec 10000000", "./app 50000 exec 10000000"
+    options = {"decide_on": "instructions", "margin": "0.2%", "counter": "valgrind"}
+    (found, *_) = harness.run(*commands, replications=1, warmup=0, **options).comparisons
+    assert found.change.estimate == pytest.approx(0.005, rel=0.1)
+
+
 @pytest.mark.parametrize(
-    ("command", "times"),
-    [("./app 5000000 fork", 1), ("./app 5000000 exec", 1), ("./app 5000000 | ./app 5000000", 2)],
+    ("command", "options", "cause"),
+    [
+        ("./app 1 kill", {}, "a process was killed"),
+        ("./app 1 valgrind-fails | cat", {}, "a stage of its pipeline"),
+        ("./app 1 valgrind-fails", {"ignore_failure": True}, "exit code was 1, but 0 without"),
+    ],
 )
-def test_each_instruction_of_the_tree_counts_once(app, command, times):
-    variants = {"one": "./app 5000000", "tree": command}
+def test_work_that_valgrind_misses_fails_the_run(app, command, options, cause):
     keys = {"metrics": ["instructions"], "counter": "valgrind", "replications": 1, "warmup": 0}
-    harness.run({"variants": variants, **keys}, out="out")
-    (one,), (tree,) = (figures(name, "instructions") for name in variants)
-    assert tree == pytest.approx(times * one, rel=0.05)
+    assert harness.run({"variants": {"a": command}, **keys, **options}, out="out").exit_code == 4
+    assert cause in stored()[0]["message"]
+
+
+def test_a_search_of_toggles_decides_on_counts(stand_in):
+    command = 'n=1000; case "{toggles}" in *fast*) n=900;; esac; ' + counted("n")
+    keys = {"toggles": ["fast", "other"], "command": command, "metrics": "instructions"}
+    recommended = harness.run(keys, replications=3).to_dict()["recommended"]
+    assert (recommended["flags"], recommended["change"]["estimate"]) == (
+        ["fast"],
+        pytest.approx(-0.1),
+    )
+
+
+def test_a_counted_run_is_pinned_like_a_timed_one(stand_in):
+    keys = {"variants": {"a": counted("$(nproc)")}, "metrics": "instructions", "replications": 1}
+    harness.run(keys, cpus=[min(os.sched_getaffinity(0))], out="out")
+    assert figures("a", "instructions") == [1]
 
 
 def test_the_hardware_path_agrees_with_perf_stat_on_a_software_event(app, monkeypatch):

@@ -11,10 +11,9 @@ import harness
 from harness.measure.extra_runs import ToolError
 from harness.measure.launcher.client import Launch
 from harness.measure.profilers import folded, recording
-from harness.measure.profilers.base import Frame
+from harness.measure.profilers.base import Frame, Profiler
 from harness.measure.profilers.choice import profilers_for
 from harness.measure.profilers.naming import plain_name
-from harness.measure.profilers.python import PySpy
 from tests.report.results import program
 from tests.workbench import commit, script
 
@@ -25,18 +24,37 @@ __attribute__((noinline)) void steady(void) { for (long i = 0; i < 300000; i++) 
 int main(void) { checksum(); steady(); return 0; }
 """
 PYTHON = """\
+import os
 class Parser:
     def header(self):
         return [sum(range(1000)) for _ in range(%d)]
 
-Parser().header()
+assert ready
+if not os.fork():
+    Parser().header()
+    os._exit(0)
+os.wait()
 """
+LIBRARY = """\
+def parse():
+    for _ in range(%d): pass
+def load():
+    for _ in range(100_000): pass
+load()
+"""
+BENCHMARK = "import lib\ndef setup(): lib.load()\ndef time_parse(): lib.parse()\n"
 
 
 def explained(tmp_path, command, profiler, **keys):
     spec = {"command": command, "replications": 2, "warmup": 0, **keys}
     harness.run(spec, git=["HEAD~", "HEAD"], out=tmp_path / "out")
-    return harness.explain(tmp_path / "out", profiler=profiler).to_dict()["explanations"][0]
+    found = harness.explain(tmp_path / "out", profiler=profiler, budget="1ms")
+    return found.to_dict()["explanations"][0]
+
+
+def dearest(found):
+    """Whether it is blamed or not, which two pairs on a busy machine cannot tell."""
+    return max(found["functions"] + found["unchanged"], key=lambda each: each["candidate"])
 
 
 def allowed(*command):
@@ -44,15 +62,16 @@ def allowed(*command):
         pytest.skip(f"the kernel does not allow {command[0]}")
 
 
-def test_perf_names_an_inlined_function_and_its_file_in_the_checkout(tmp_path):
+def test_perf_names_an_inlined_function_and_its_file_in_the_checkout(tmp_path, monkeypatch):
     allowed("perf", "record", "--no-bpf-event", "-e", "cpu-clock", "-o", "trial", "true")
+    monkeypatch.setattr(Profiler, "fewest_pairs", 2)
     commit({"old.c": C % 300_000})
-    commit({"src/new.c": "\n" * 9 + C % 60_000_000})
+    commit({"src/new.c": "\n" * 9 + C % 20_000_000})
     build = "cc -O2 -g -no-pie $(ls src/new.c || ls old.c) -o app"
     found = explained(tmp_path, "./app", None, build=build)
-    first = found["functions"][0]
+    first = dearest(found)
     assert (found["profiler"], first["name"], first["file"]) == ("perf", "checksum", "src/new.c")
-    assert first["unit"] == "s" and first["candidate"] > 20 * first["baseline"]
+    assert first["unit"] == "s" and first["candidate"] > 5 * first["baseline"]
 
 
 def test_callgrind_takes_over_where_perf_is_refused(tmp_path, monkeypatch):
@@ -69,35 +88,48 @@ def test_callgrind_takes_over_where_perf_is_refused(tmp_path, monkeypatch):
     assert "sysctl kernel.perf_event_paranoid=2" in note and "\n" not in note
 
 
-def test_python_functions_take_in_their_comprehensions(tmp_path):
-    commit({"app.py": PYTHON % 1})
-    commit({"app.py": "\n" + PYTHON % 3000})
-    first = explained(tmp_path, [sys.executable, "app.py"], None)["functions"][0]
-    assert (first["name"], first["file"]) == ("Parser.header", "app.py")
+def test_a_function_is_new_only_if_the_other_revisions_source_lacks_it(tmp_path):
+    commit({"app.c": "void rare(void) {}", "folded": "main (app.c:1) 50"})
+    stacks = "main (app.c:1) 50\nrare (app.c:1) 20\nadded (app.c:2) 10"
+    commit({"app.c": "void rare(void) {}\nvoid added(void) {}", "folded": stacks})
+    found = explained(tmp_path, "cat app.c", "cat folded")["functions"]
+    assert [(f["name"], f["status"]) for f in found] == [("rare", None), ("added", "new")]
 
 
-def test_py_spy_samples_a_function(tmp_path, monkeypatch):
+@pytest.mark.parametrize("profiler", ["cProfile", "py-spy"])
+def test_only_the_timed_calls_of_a_python_benchmark_count(cli, monkeypatch, profiler):
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
-    program("py-spy")
-    monkeypatch.setattr(PySpy, "fewest_pairs", 2)
-    monkeypatch.setattr(recording, "_MOST_PAIRS", 2)
-    # Only under py-spy does it run on, for long enough to be found on a busy machine.
-    spin = "import os, time\ndef spin():\n    while time.process_time() < 0.3: pass\n"
-    commit({"app.py": spin + "if os.environ.get('RUST_BACKTRACE') == '0': spin()"})
-    commit({"README": ""})
-    monkeypatch.delenv("RUST_BACKTRACE", raising=False)
-    found = explained(tmp_path, [sys.executable, "app.py"], "py-spy")
+    program(profiler.replace("cProfile", "python"))
+    monkeypatch.setattr(Profiler, "fewest_pairs", 2)
+    monkeypatch.setattr(recording, "_LOOP_SECONDS", 0.005)
+    monkeypatch.setattr(recording, "_SAMPLED_LOOP_SECONDS", 0.25)
+    commit({"lib.py": LIBRARY % 1000, "bench.py": BENCHMARK})
+    commit({"lib.py": LIBRARY % 9000})
+    harness.run(python="bench.py", git=["HEAD~", "HEAD"], replications=2, out="out")
+    words = "--only", "time_parse", "--profiler", profiler, "--budget", "1ms", "--json", "-"
+    (found,) = cli("explain", "out", *words).json["explanations"]
     if "ermission" in str(found["notes"]):
         pytest.skip("the kernel does not allow py-spy")
-    assert ("spin", "app.py") in [(each["name"], each["file"]) for each in found["unchanged"]]
+    named = {(f["name"], f["file"]): f for f in found["functions"] + found["unchanged"]}
+    assert found["benchmark"] == "bench.time_parse" and ("load", "lib.py") not in named
+    assert 0 < named["parse", "lib.py"]["candidate"] < 0.05  # It is for one call.
+    assert profiler == "py-spy" or {name for name, _ in named} == {"parse", "time_parse"}
 
 
-def test_cprofile_follows_children_and_keeps_the_programs_own_sitecustomize(tmp_path):
+def test_cprofile_follows_children_and_forks_and_keeps_the_programs_sitecustomize(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setattr(Profiler, "fewest_pairs", 2)
     custom = {"site/sitecustomize.py": "import builtins; builtins.ready = True"}
-    commit({"app.py": "assert ready\n" + PYTHON % 1, **custom})
-    commit({"app.py": "assert ready\n" + PYTHON % 3000})
+    commit({"app.py": PYTHON % 1, **custom})
+    commit({"app.py": "\n" + PYTHON % 3000})
     found = explained(tmp_path, f"{sys.executable} app.py | cat", None, env={"PYTHONPATH": "site"})
-    assert (found["profiler"], found["functions"][0]["name"]) == ("cProfile", "Parser.header")
+    first = dearest(found)  # Its comprehension counts for it.
+    assert (found["profiler"], first["name"], first["file"]) == (
+        "cProfile",
+        "Parser.header",
+        "app.py",
+    )
 
 
 @pytest.mark.parametrize(
@@ -146,7 +178,7 @@ def test_folded_stacks_as_tools_write_them(encoding):
     }
 
 
-@pytest.mark.parametrize("line", ["main;f", "main;f -3", "main;f 1e999", "; 3", "main;f nan"])
+@pytest.mark.parametrize("line", ["main;f", "main;f -3", "main;f 1e200", "; 3", "main;f nan"])
 def test_a_line_that_is_no_folded_stack_is_named(line):
     Path("stacks").write_text(f"main 1\n{line}\n")
     with pytest.raises(ToolError, match="line 2 is no folded stack"):

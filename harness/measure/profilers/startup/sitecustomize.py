@@ -14,20 +14,38 @@ import threading
 import time
 from contextlib import suppress
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import NoReturn
+
 _ONE_FOR_ALL_THREADS = sys.version_info >= (3, 12)
 # CPU time is slower to read than the time of day, but other programs cannot add to it.
 _CLOCK = time.process_time_ns if _ONE_FOR_ALL_THREADS else time.thread_time_ns
 if os.environ.get("HARNESS_PROFILES_WAITING"):
     _CLOCK = time.perf_counter_ns
 
+_FOLDER = os.environ.get("HARNESS_PROFILES", "")
+_EXIT = os._exit
+
 _profiles: list[cProfile.Profile] = []
 
 
-def _start(*_: object) -> None:
+def _new_profile() -> cProfile.Profile:
     # The time in built-in functions then counts for their callers, which have a place in the code.
-    profile = cProfile.Profile(_CLOCK, 1e-9, builtins=False)
-    _profiles.append(profile)
-    profile.enable()
+    _profiles.append(cProfile.Profile(_CLOCK, 1e-9, builtins=False))
+    return _profiles[-1]
+
+
+def _start(*_: object) -> None:
+    _new_profile().enable()
+
+
+def _start_anew() -> None:
+    """For a fork, whose parent reports the work that came before it."""
+    for profile in _profiles:
+        profile.disable()
+    _profiles.clear()
+    _start()
 
 
 def _named(code: object) -> tuple[str, str]:
@@ -35,7 +53,7 @@ def _named(code: object) -> tuple[str, str]:
     return str(name), getattr(code, "co_filename", "")
 
 
-def _save(folder: str) -> None:
+def _save() -> None:
     _profiles[0].disable()
     rows = [
         (
@@ -47,10 +65,18 @@ def _save(folder: str) -> None:
         for each in profile.getstats()
         if _named(each.code)[1] != __file__
     ]
-    path = os.path.join(folder, str(os.getpid()))  # noqa: PTH118
+    path = os.path.join(_FOLDER, str(os.getpid()))  # noqa: PTH118
     with open(path, "wb") as file:  # noqa: PTH123
         marshal.dump(rows, file, 2)  # Every Python reads this version.
     os.rename(path, f"{path}.calls")  # noqa: PTH104
+
+
+def _exit(status: int) -> NoReturn:
+    """multiprocessing ends its workers in this way, which skips `atexit`."""
+    try:
+        _save()
+    finally:
+        _EXIT(status)
 
 
 def _import_the_hidden_one() -> None:
@@ -64,7 +90,13 @@ def _import_the_hidden_one() -> None:
 
 if __name__ == "sitecustomize":
     _import_the_hidden_one()
-    atexit.register(_save, os.environ["HARNESS_PROFILES"])
+    atexit.register(_save)
+    os._exit = _exit
+    os.register_at_fork(after_in_child=_start_anew)
     if not _ONE_FOR_ALL_THREADS:
         threading.setprofile(_start)
-    _start()
+    if os.environ["HARNESS_PROFILES_WORKER"] in getattr(sys, "argv", ()):
+        # The worker of a Python benchmark makes the timed calls through this, and no others.
+        vars(sys)["harness_profiled"] = _new_profile().runcall
+    else:
+        _start()
