@@ -52,14 +52,19 @@ class ExtraRuns:
         slot: Slot,
         under: Callable[[Launch], Launch],
         meanwhile: Callable[[], None] = lambda: None,
+        seed: int | None = None,
     ) -> Exit:
-        """Makes the run with its `prepare` and `conclude`. `under` puts the tool around it."""
+        """Makes the run with its `prepare` and `conclude`. `under` puts the tool around it.
+
+        The program gets `seed` in place of the slot's, which Python's hash seed still follows.
+        """
         invocation = self.invocation(slot)
         if invocation.built.failure:
             raise ToolError(invocation.built.failure)
         shutil.rmtree(self.folder, ignore_errors=True)
         self.folder.mkdir()
-        launch, values = invocation.launch_for(slot), invocation.values_for(slot)
+        seeded = slot if seed is None else replace(slot, seed=seed)
+        launch, values = invocation.launch_for(seeded), invocation.values_for(seeded)
         Path(values["result"]).unlink(missing_ok=True)  # Some tools refuse to overwrite it.
         place = Place(slot.variant, invocation.setup, values, launch.env, launch.cwd)
         steps = invocation.job.steps

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from harness.direction import directed, good_direction, is_nameless
-from harness.errors import did_you_mean
+from harness.errors import UsageError, did_you_mean
 from harness.model import BUILT_IN_METRICS, INSTRUCTIONS, Metric
 from harness.spec.schema import MetricSource, Spec
 from harness.spec.source import SpecSource
@@ -23,10 +23,13 @@ _PARSED = (
 def counter_of(spec: Spec, *, parsed: bool) -> str:
     """Where instructions come from. Empty if none are asked for, or if the program prints them."""
     declared = spec.metrics.get(INSTRUCTIONS)
-    is_printed = parsed or (declared and (declared.regex or declared.json_))
-    return (
-        "" if is_printed or INSTRUCTIONS not in (*spec.metrics, *spec.decide_on) else spec.counter
-    )
+    if declared and (declared.regex or declared.json_):
+        return ""
+    # A tool may print a figure of this name. Beside a built-in one, the built-in count is meant.
+    is_beside = any(each.name in spec.decide_on for each in BUILT_IN_METRICS)
+    if parsed and is_beside and INSTRUCTIONS in spec.decide_on and not declared:
+        raise UsageError(f"{INSTRUCTIONS}: {_PARSED}")
+    return spec.counter if INSTRUCTIONS in (*spec.metrics, *spec.decide_on) and not parsed else ""
 
 
 def metric_of(name: str, declared: MetricSource, source: SpecSource, *, parsed: bool) -> Metric:

@@ -12,7 +12,7 @@ from harness.measure.counting import hardware, valgrind
 from harness.measure.extra_runs import ExtraRuns, ToolError
 from harness.measure.launcher.client import Exit, Launch
 from harness.measure.output.hidden_failures import failed_stage, recording_stages
-from harness.measure.schedule import Slot
+from harness.measure.schedule import Slot, derive_seed
 from harness.model import INSTRUCTIONS, Caveat, Run
 
 # Each source has its own unit, under its own tool's name for it. All that refuses to mix units
@@ -80,7 +80,8 @@ class InstructionCounter:
 
     def _by_hardware(self, slot: Slot, code: int | None) -> dict[str, float]:
         folder = self._runs.folder
-        done = self._runs.run(slot, lambda it: hardware.under_perf(it, self._program, folder))
+        under = partial(hardware.under_perf, perf=self._program, folder=folder)
+        done = self._runs.run(slot, under, seed=_seed(slot, "perf"))
         _check_end(done, code)
         return hardware.read(folder)
 
@@ -101,10 +102,12 @@ class InstructionCounter:
         """It counts a parent's work again in each fork, and forgets all that precedes an exec."""
         with suppress(ToolError):  # That variant's own run will report it.
             self._count(slot, "cachegrind")
-            launch = self._runs.invocation(slot).launch_for(slot)
-            if not valgrind.is_plain(self._runs.folder, launch):
-                quick, _ = self._count(slot, "cachegrind", valgrind.AS_CALLGRIND)
-                exact, _ = self._count(slot, "callgrind")
+            seeded = replace(slot, seed=_seed(slot, "cachegrind"))
+            if not valgrind.is_plain(
+                self._runs.folder, self._runs.invocation(slot).launch_for(seeded)
+            ):
+                quick, _ = self._count(slot, "cachegrind", valgrind.AS_CALLGRIND, seed=seeded.seed)
+                exact, _ = self._count(slot, "callgrind", seed=seeded.seed)
                 return abs(quick / exact - 1) > _NEGLIGIBLE * self._margin(slot.benchmark)
         return False
 
@@ -123,16 +126,22 @@ class InstructionCounter:
         if failure := failed_stage(replace(launch, stderr=runs.errors), record):
             raise ToolError(failure)
 
-    def _count(self, slot: Slot, *tool: str) -> tuple[int, Exit]:
-        key, folder = (tool, replace(slot, position=0)), self._runs.folder
+    def _count(self, slot: Slot, *tool: str, seed: int | None = None) -> tuple[int, Exit]:
+        seed = _seed(slot, tool[0]) if seed is None else seed
+        key, folder = (tool, seed, replace(slot, position=0)), self._runs.folder
         if key not in self._tried:
             keep = partial(valgrind.keep_dumps, folder)
-            done = self._runs.run(slot, lambda launch: self._under(launch, *tool), keep)
+            done = self._runs.run(slot, lambda launch: self._under(launch, *tool), keep, seed)
             self._tried[key] = valgrind.read(folder), done
         return self._tried[key]
 
     def _under(self, launch: Launch, tool: str, *options: str) -> Launch:
         return valgrind.under_valgrind(launch, self._program, tool, self._runs.folder, *options)
+
+
+def _seed(slot: Slot, tool: str) -> int:
+    """An input of its own, since the run before it may have left its answer in a cache."""
+    return derive_seed(slot.seed, tool)
 
 
 def _check_end(counted: Exit, timed: int | None) -> None:

@@ -108,6 +108,19 @@ def test_work_that_valgrind_misses_fails_the_run(app, command, options, cause):
     assert cause in stored()[0]["message"]
 
 
+def test_a_count_does_not_find_the_timed_runs_answer_in_a_cache(stand_in):
+    command = "n=1000; [ -e {seed} ] && n=1; : >{seed}; " + counted("n")
+    harness.run({"variants": {"a": command}, "metrics": "instructions"}, replications=2, out="out")
+    assert figures("a", "instructions") == [1000, 1000]
+
+
+def test_counts_that_a_parsed_benchmark_rules_out_are_not_left_out_in_silence(cli):
+    benchmarks = {"plain": "true", "tool": {"command": "true", "parse": True}}
+    file = spec(variants={"a": {}, "b": {}}, benchmarks=benchmarks)
+    done = cli("run", file, "--metric", "instructions", "--metric", "wall")
+    assert done.code == 2 and "leave out `parse`" in done.text
+
+
 def test_a_search_of_toggles_decides_on_counts(stand_in):
     command = 'n=1000; case "{toggles}" in *fast*) n=900;; esac; ' + counted("n")
     keys = {"toggles": ["fast", "other"], "command": command, "metrics": "instructions"}
