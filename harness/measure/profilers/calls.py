@@ -14,7 +14,9 @@ def within_calls(found: Stacks) -> Stacks:
     """Without the worker's own frames, and without its start, imports, setups and warm-up."""
     kept: Stacks = defaultdict(float)
     for stack, cost in found.items():
-        ours = {frame.name for frame in stack if frame.source.startswith(_WORKER)}
+        ours = {
+            frame.name.rpartition(".")[2] for frame in stack if frame.source.startswith(_WORKER)
+        }
         is_starting = not stack[0].source or stack[0].source.startswith("<frozen")
         is_aside = is_starting or (_OUTERMOST in ours and _AROUND_CALLS not in ours)
         if not is_aside and not stack[-1].source.startswith(_WORKER):
