@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 
 from harness.measure.schedule import Replication, Schedule, Slot, derive_seed
-from harness.model import Run
+from harness.model import INSTRUCTIONS, Run
 from harness.stopping.flags.search import CONFIRM, Step, ToggleSearch
 from harness.stopping.states import State
 
@@ -78,7 +78,8 @@ class SearchSchedule:
         if warmup:  # The baseline's time tells how long a new set may take before it has hung.
             order.sort(key=lambda name: name != self.state.baseline)
         checked = benchmark not in self.state.unchecked
-        slot = partial(Slot, warmup=warmup, stage=step.stage, checked=checked)
+        counted = INSTRUCTIONS in self.state.design.decide_on and not warmup
+        slot = partial(Slot, warmup=warmup, counted=counted, stage=step.stage, checked=checked)
         return tuple(
             slot(benchmark, index, name, position, seed, len(order), build=0)
             for position, name in enumerate(order)

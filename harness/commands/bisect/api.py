@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
@@ -33,7 +33,7 @@ from harness.report.explanation.page import explained
 from harness.report.result import Result
 from harness.spec.input import SpecInput, Target
 from harness.spec.overrides import overlaid
-from harness.spec.profiler import profiler_named
+from harness.spec.profiler import ProfilerChoice, profiler_named
 from harness.spec.source import SpecSource
 from harness.verdict.outcome import Outcome
 
@@ -49,7 +49,7 @@ class Bisected(Result):
     fail_on: FailOn
     subjects: dict[str, str] = field(default_factory=dict)
     interrupted: bool = False
-    explanations: Sequence[Explanation] = ()  # Of the culprit against its parent.
+    explanations: Sequence[Explanation] = ()  # Of each culprit against its parent.
 
     @property
     def commit(self) -> str | None:
@@ -72,7 +72,7 @@ class Bisected(Result):
         return Outcome(Decision(fail_on=self.fail_on), [ends]).exit_code
 
     def document(self, *, detailed: bool = False) -> Document:
-        why = list(explained(self.explanations, detailed=detailed))
+        why = list(explained(self.explanations, detailed=detailed, named=len(self.commits) > 1))
         return page(self.found, self.subjects, self.folder, self.interrupted, why)
 
     def data(self) -> Any:
@@ -147,14 +147,21 @@ def bisect(
     }
     _claim(folder, state, secret_store.keep(secrets, spec))
     result = resume_bisection(folder, watcher := watcher or Watcher())
-    if result.commit and (explain or chosen):
-        culprit = result.found.culprits[0]
-        step = _place(folder, result.found.steps.index(culprit), culprit.commit)
-        try:
-            result.explanations = explain_stored(step, watcher, profiler=chosen).explanations
-        except (HarnessError, KeyboardInterrupt) as error:  # The culprit is known all the same.
-            result.explanations = [without_profile(culprit.comparison, error)]
+    if explain or chosen:
+        result.explanations = list(_explained(result, watcher, chosen))
     return result
+
+
+def _explained(
+    result: Bisected, watcher: Watcher, profiler: ProfilerChoice | None
+) -> Iterator[Explanation]:
+    for culprit in () if result.interrupted else result.found.culprits:
+        step = _place(result.folder, result.found.steps.index(culprit), culprit.commit)
+        try:
+            yield from explain_stored(step, watcher, profiler=profiler).explanations
+        except (HarnessError, KeyboardInterrupt) as error:  # The culprit is known all the same.
+            yield without_profile(culprit.comparison, error)
+            return
 
 
 def resume_bisection(folder: Path, watcher: Watcher) -> Bisected:
@@ -165,6 +172,8 @@ def resume_bisection(folder: Path, watcher: Watcher) -> Bisected:
     design = given.workload({"git": [state["good"], state["bad"]]}).design
     history = _GitHistory(Repository.around(given.folder).including(state["good"], state["bad"]))
     result = Bisected(Bisection(state["good"], state["bad"]), folder, design.decision.fail_on)
+
+    stored: dict[int, Sequence[Explanation]] = {}  # By step.
 
     def measure(trial: Trial) -> Outcome:
         number = len(result.found.steps)
@@ -187,7 +196,7 @@ def resume_bisection(folder: Path, watcher: Watcher) -> Bisected:
             raise KeyboardInterrupt
         if not number and not step.outcome.deciding:
             raise UsageError("the good revision has none of the benchmarks; use {spec_dir}")
-        result.explanations = step.context.explanations
+        stored[number] = step.context.explanations
         return step.outcome
 
     try:
@@ -195,6 +204,8 @@ def resume_bisection(folder: Path, watcher: Watcher) -> Bisected:
             search(result.found, history, measure)
     except KeyboardInterrupt:
         result.interrupted = True
+    numbers = map(result.found.steps.index, result.found.culprits)
+    result.explanations = [each for number in numbers for each in stored[number]]
     commits = {*result.found.suspects[:20], *(step.commit for step in result.found.steps)}
     result.subjects = {commit: history.subject(commit) for commit in commits}
     return result

@@ -36,7 +36,7 @@ class Session:
     ) -> VerdictResult:
         try:
             with interruptible(), ExitStack() as stack:
-                machines = self._machines(workload, experiment, stack)
+                machines = self.machines(workload, experiment, stack)
                 experiment = self._checked(experiment, machines, begun=bool(past))
                 writer.save(experiment)
                 state = state_of(experiment.design, past)
@@ -57,7 +57,7 @@ class Session:
             writer.save(experiment)
         return result_of(state, experiment, writer.folder)
 
-    def _machines(self, workload: Workload, experiment: Experiment, stack: ExitStack) -> Machines:
+    def machines(self, workload: Workload, experiment: Experiment, stack: ExitStack) -> Machines:
         announce = self.watcher.announce
         if any(job.python for job in workload.jobs):
             if self.cluster:

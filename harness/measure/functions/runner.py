@@ -95,20 +95,26 @@ class FunctionRunner(Runner):
             raise UsageError(f"the benchmark '{name}' is gone; start anew with `harness run`")
         return iter(self._replicate(replication))
 
-    def looping(self, benchmark: str, variant: str, seconds: float) -> tuple[Launch, int]:
+    def entry_of(self, benchmark: str) -> str | None:
+        """The entry of the spec that a function comes from. It is None for a command."""
+        found = self._catalogue.everything.get(benchmark)
+        return found.entry if found else None
+
+    def looping(self, slot: Slot, seconds: float) -> tuple[Launch, int]:
         """A plain command that calls the function in a loop, and the number of its calls.
 
         Every variant makes as many, which take the slowest about `seconds`. The command is
         `python SCRIPT TASK`, and works until this runner is closed.
         """
-        plan, slot = self._plan(benchmark), self._slot(benchmark, variant)
+        benchmark, variant, plan = slot.benchmark, slot.variant, self._plan(slot.benchmark)
         if variant not in plan.paces:
             why = plan.failures[variant].message if variant in plan.failures else "it is not timed"
             raise UsageError(f"{variant} cannot call {benchmark} in a loop: {why}")
         calls = max(round(seconds / max(pace.seconds for pace in plan.paces.values())), 1)
-        calls = max(calls, *(pace.period + pace.warm_up for pace in plan.paces.values()))
+        calls = max(calls, *(pace.period for pace in plan.paces.values()))
+        warm_up = max(pace.warm_up for pace in plan.paces.values())
         trial = self._trial(slot)
-        loop = trial.case.key, str(trial.folder), plan.between_setups, calls
+        loop = trial.case.key, str(trial.folder), plan.between_setups, warm_up, calls
         return trial.worker.launch_for(slot, folder_name(benchmark, calls), loop=loop), calls
 
     def _run(self, slot: Slot) -> Run:

@@ -13,6 +13,7 @@ import pytest
 import harness
 from harness.measure.functions import pace
 from harness.measure.functions.runner import FunctionRunner
+from harness.measure.schedule import Slot
 from harness.spec.input import SpecInput
 from tests.workbench import alive, commit, git, spec, stored
 
@@ -378,10 +379,10 @@ def test_a_plain_command_makes_the_calls_for_a_profiler():
     write({"f.py": "def bench_log():\n    with open('log', 'a') as file:\n        file.write('x')"})
     with ExitStack() as stack:
         runner = FunctionRunner(SpecInput.of([{"python": "f.py"}]).workload({}), {}, stack)
-        launch, calls = runner.looping("f.bench_log", "default", 0.02)
+        launch, calls = runner.looping(Slot("f.bench_log", 0, "default", 0, 1, 1, 0), 0.02)
         Path("log").unlink()
         subprocess.run(launch.argv, env=os.environ | launch.env, cwd=launch.cwd, check=True)
-    assert Path("log").stat().st_size == calls > 1
+    assert Path("log").stat().st_size >= calls > 1
 
 
 @pytest.mark.parametrize(

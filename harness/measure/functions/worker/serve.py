@@ -73,13 +73,15 @@ class Worker:
             self._reply("exit", -os.WTERMSIG(status) or os.WEXITSTATUS(status))
         os._exit(0)
 
-    def loop(self, key: tuple[Any, ...], folder: str, between_setups: int, calls: int) -> None:
+    def loop(
+        self, key: tuple[Any, ...], folder: str, between_setups: int, warm_up: int, calls: int
+    ) -> None:
         """Makes the calls with no harness at the other end, for a profiler."""
         self._load(*key[:2])
         os.chdir(folder)
         trial = Trial(self._find(*key))
         trial.set_up(between_setups)
-        trial.time(calls, 1, None)
+        trial.profile(warm_up, calls)
         trial.tear_down()
 
     def _load(self, module: str, wanted: str) -> list[dict[str, Any]]:

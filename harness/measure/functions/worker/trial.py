@@ -60,6 +60,17 @@ class Trial:
             os.sched_setaffinity(0, {core})
         return found
 
+    def profile(self, warm_up: int, calls: int) -> None:
+        """The profilers know the counted calls by `profiled`; see ../../profilers/calls.py."""
+        self._batch(warm_up)
+        loop, run = self._loop, getattr(sys, "harness_profiled", lambda loop, calls: loop(calls))
+
+        def profiled(calls: int) -> float:
+            return float(run(loop, calls))
+
+        self._loop = profiled
+        self._batch(calls)
+
     def changes_instance(self) -> bool:
         """Does a call change an attribute that the setup has made?"""
         before = self._state()
