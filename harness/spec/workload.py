@@ -16,7 +16,7 @@ from harness.spec.conflicts import check_conflicts
 from harness.spec.jobs import Job, jobs_of, swept_values, toggled_jobs
 from harness.spec.metrics import counter_of, metric_of
 from harness.spec.mistakes import validated
-from harness.spec.python import check_functions, for_functions
+from harness.spec.python import FIRST_CALL, PEAK_MEMORY, VALUE, check_functions, for_functions
 from harness.spec.schema import MetricSource, OutputCheck, Spec
 from harness.spec.source import SpecSource
 from harness.spec.toggles import flags_in, name_of
@@ -120,9 +120,10 @@ def _design(spec: Spec, jobs: list[Job], source: SpecSource) -> Design:
     if counter := counter_of(spec, parsed=parsed):
         metrics[INSTRUCTIONS] = Metric(INSTRUCTIONS)
     metrics |= {name: metric_of(name, m, source, parsed=parsed) for name, m in spec.metrics.items()}
+    known = [*metrics, INSTRUCTIONS, *(FIRST_CALL.name, PEAK_MEMORY.name, VALUE) * functions]
     for name in spec.decide_on:
-        if name not in metrics and not parsed and not functions:
-            problem = f"there is no metric '{name}'; {did_you_mean(name, [*metrics, INSTRUCTIONS])}"
+        if name not in known and not parsed:
+            problem = f"there is no metric '{name}'; {did_you_mean(name, known)}"
             raise source.error(("decide_on",), problem)
     design = Design(
         tuple(dict.fromkeys(job.variant for job in jobs[: 1 if spec.toggles else None])),

@@ -7,6 +7,7 @@ import numpy as np
 
 from harness.model import Caveat, Dependence, Metric, Run, Sample, Verdict
 from harness.names import some
+from harness.spec.python import FIRST_CALL
 from harness.stopping import other_clocks
 from harness.stopping.benchmark import BenchmarkState
 from harness.stopping.doubts import CARRY_OVER, doubted
@@ -36,6 +37,7 @@ def conclude(state: ExperimentState) -> Outcome:
         for name, candidate in state.design.absent
         if name not in state.benchmarks
     ]
+    comparisons += _never_measured(state, comparisons)
     comparisons.sort(key=lambda comparison: not comparison.decides)
     caveats = list(dict.fromkeys(limits_reached(state, comparisons)))
     remarks = (each for benchmark in state.benchmarks.values() for each in benchmark.remarks)
@@ -72,6 +74,21 @@ def _comparisons(state: ExperimentState, benchmark: BenchmarkState) -> Iterator[
         else:
             for sequential in sequentials:
                 yield _in_context(state, benchmark, sequential, unfinished=unfinished)
+
+
+def _never_measured(state: ExperimentState, found: list[Comparison]) -> list[Comparison]:
+    """A tool's figures are known only as it runs, and one that is to decide may never come."""
+    design, benchmarks = state.design, state.benchmarks.values()
+    seen = {subject.metric.name for each in benchmarks for subject in each.tracks}
+    lacking = [name for name in design.decide_on if name not in seen]
+    is_whole = all(each.done for each in benchmarks) and all(each.change for each in found)
+    # Python functions have a figure for each kind of benchmark, which a suite need not have.
+    if not (lacking and found and is_whole) or FIRST_CALL in design.metrics:
+        return []
+    why = Caveat("unmatched", f"No run gave the metric {some(lacking)}, which is to decide.")
+    benchmark = state.benchmarks[found[0].group]
+    failed = _without_data(benchmark, found[0].candidate, Verdict.FAILED, why)
+    return [replace(failed, metric=Metric(lacking[0]))]
 
 
 def _in_context(

@@ -72,6 +72,17 @@ def test_never_0_when_nothing_was_compared(cli, options):
     assert (done.code, "Nothing was compared" in done.out) == (4, True)
 
 
+def test_a_deciding_metric_that_never_comes_is_not_made_up_for_by_another(cli):
+    Path("go.txt").write_text("BenchmarkX 100 100 ns/op\n")
+    name = spec(variants={"a": "cat go.txt", "b": "cat ./go.txt"}, parse=True, replications=3)
+    assert cli("run", name, "--metric", "time").code == 0
+    done = cli("run", name, "--metric", "time", "--metric", "allocs/op")
+    assert (done.code, "No run gave the metric allocs/op" in done.text) == (4, True)
+    Path("b.py").write_text("def bench_a(): pass\ndef bench_b(): pass")
+    done = cli("run", "--python", "b.py", "--metric", "peak_mem")
+    assert (done.code, "peakmem" in done.text) == (2, True)
+
+
 def suite(*names):
     keys = {"benchmarks": {name: f"cat {name}.txt" for name in names}, "replications": 3}
     return Path(spec(**keys, **PRINTED)).read_text()
