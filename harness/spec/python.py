@@ -151,7 +151,6 @@ def for_functions(design: Design, jobs: Sequence[Any]) -> Design:
         metrics=(*design.metrics, FIRST_CALL, PEAK_MEMORY),
         decide_on=tuple(dict.fromkeys([*design.decide_on, *time, PEAK_MEMORY.name, VALUE])),
         warmup=design.warmup if any(not job.python for job in jobs) else 0,  # Each run has its own.
-        seeded=False,  # The functions get no seed.
         turn=1,  # All benchmarks then share the cost of starting the interpreters.
     )
 

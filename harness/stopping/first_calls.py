@@ -16,6 +16,11 @@ _SLOWER = 0.1  # Two first calls of the same work mostly lie closer than this.
 _FEWEST = 4  # Pairs, for quartiles.
 
 
+def seems_cached(first: float, later: float) -> bool:
+    """From the seconds of the baseline's first call, and of the candidate's later ones."""
+    return first >= _WORK and later <= _LOOKUP
+
+
 def cached_answer(comparison: Comparison, benchmark: BenchmarkState) -> Comparison:
     """No pass if all that was timed is a lookup, while the work itself has become slower."""
     firsts = next((t for s, t in benchmark.tracks.items() if s.metric.name == FIRST_CALL.name), {})
@@ -23,12 +28,10 @@ def cached_answer(comparison: Comparison, benchmark: BenchmarkState) -> Comparis
     ratios = [new[index][1] / old[index][1] for index in old.keys() & new.keys() if old[index][1]]
     if comparison.verdict == "worse" or comparison.metric == FIRST_CALL or len(ratios) < _FEWEST:
         return comparison
-    later = max(
-        median(benchmark.wall_times(n)) for n in (comparison.baseline, comparison.candidate)
-    )
+    later = median(benchmark.wall_times(comparison.candidate))
     before, after = (median(values_of(track)) for track in (old, new))
     is_slower = quantiles(ratios)[0] > 1 + max(comparison.margin, _SLOWER)
-    if later > _LOOKUP or before < _WORK or not is_slower:
+    if not (is_slower and seems_cached(before, later)):
         return comparison
     times = [format_quantity(each, SECONDS, 2) for each in (before, after, later)]
     message = (

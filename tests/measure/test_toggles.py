@@ -63,7 +63,9 @@ def test_a_search_from_the_spec_to_every_report(run, cli):
     done = cli("compare", "out", "--html", "page.html", "--markdown", "page.md", "--junit", "j.xml")
     assert done.out.startswith("Ship -fast: on fresh runs it is 10.0% lower in cost than baseline")
     assert "-bad is left out, since it breaks the build" in done.text
-    assert len(done.out.splitlines()) <= 24
+    # The times of so few runs may differ by chance, which would add a note.
+    paragraphs = (each for each in done.out.split("\n\n") if "This does not decide" not in each)
+    assert len("\n\n".join(paragraphs).splitlines()) <= 24
     page = Path("page.html").read_text()
     assert ("What each flag does" in page, "Speed against size" in page) == (True, True)
     assert "<d>" not in page

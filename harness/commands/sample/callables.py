@@ -6,7 +6,14 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from types import FunctionType
 
-from harness.commands.sample.timing import SEEDS, Check, Timed, difference, time_in_turns
+from harness.commands.sample.timing import (
+    SEEDS,
+    Check,
+    Timed,
+    cached_answers,
+    difference,
+    time_in_turns,
+)
 from harness.measure.schedule import Replication, derive_seed
 from harness.model import Design, Run
 
@@ -23,22 +30,24 @@ class Callables:
     ) -> None:
         self._functions, self._metric, self._design, self._check = functions, metric, design, check
         self._timed = {n: f for n in design.variants if isinstance(f := functions[n], Timed)}
-        self._differences = difference(self._timed, design.seed % SEEDS, check) if check else {}
+        self._faults = difference(self._timed, design.seed % SEEDS, check) if check else {}
         for name, each in self._timed.items():
-            if not each.calls and name not in self._differences:
+            if not each.calls and name not in self._faults:
                 each.rehearse(design.decision.margin)
+        if design.variants[0] in self._timed:
+            self._faults |= cached_answers(self._timed)
         self._last = time.perf_counter()
 
     def submit(self, replication: Replication) -> Iterator[Run]:
         seed, names = replication[0].seed, [slot.variant for slot in replication]
         if self._check and self._design.seeded:  # On another input than those that are timed.
-            self._differences |= difference(self._timed, derive_seed(seed, "check"), self._check)
+            self._faults |= difference(self._timed, derive_seed(seed, "check"), self._check)
         if self._timed.keys() >= set(names) and len(set(names)) == len(names):
             return self._in_turns(replication)
         return self._one_by_one(replication)
 
     def _in_turns(self, replication: Replication) -> Iterator[Run]:
-        names = [slot.variant for slot in replication if slot.variant not in self._differences]
+        names = [slot.variant for slot in replication if slot.variant not in self._faults]
         totals = time_in_turns(self._timed, names, replication[0].seed)
         # Waiting for a CPU is left out of all the runs of a replication, or of none.
         is_known = all(total.one_thread for total in totals.values())
@@ -49,7 +58,7 @@ class Callables:
                 seconds = (total.own if is_known else total.wall) / total.calls
                 yield slot.to_run(metrics={self._metric: seconds}, elapsed=elapsed)
             else:
-                message = self._differences[slot.variant]
+                message = self._faults[slot.variant]
                 yield slot.to_run(status="failed", message=message, elapsed=elapsed)
 
     def _one_by_one(self, replication: Replication) -> Iterator[Run]:

@@ -3,7 +3,8 @@
 import inspect
 import secrets
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import update_wrapper
 from itertools import repeat
 
@@ -20,6 +21,7 @@ from harness.measure.functions.pace import (
     shares,
     turns,
 )
+from harness.measure.functions.worker.leftovers import Unfinished, tried
 from harness.measure.functions.worker.stopwatch import (
     loop_of,
     loop_over,
@@ -27,9 +29,13 @@ from harness.measure.functions.worker.stopwatch import (
     time_calls,
 )
 from harness.model import Decision
+from harness.stopping.first_calls import seems_cached
+from harness.units import SECONDS, format_quantity
 
 Check = bool | Callable[[object, object], object]
 _PATIENCE = 3  # Times that of a suite's rehearsals, since here there is only one benchmark.
+# There is only one first call, so a slower one must take so many times as long, plus these seconds.
+_SLOWER, _HICCUP = 2, 0.001
 SEEDS = 2**31  # Every seed fits a signed 32-bit integer.
 
 
@@ -73,6 +79,7 @@ class Timed:
         self._loop, self._each = loop_of(function), loop_over(function)
         self._seed = 0
         self.pace: Pace | None = None
+        self.first: Batch | None = None
 
     def __call__(self, seed: int) -> float:
         if not (self.calls or self.pace):
@@ -81,16 +88,27 @@ class Timed:
         return total.own / total.calls
 
     def returned(self, seed: int) -> object:
-        self._seed = seed
-        return self._function(*self._arguments())
+        self._seed, found = seed, []
+
+        def keeping(*arguments: object) -> object:
+            found.append(self._function(*arguments))
+            return found[0]
+
+        self._once(keeping)
+        return found[0]
 
     def begin(self, seed: int) -> None:
         self._seed = seed
 
     def batch(self, calls: int) -> Batch:
-        if self._setup:
-            return Batch(calls, *time_after_setups(self._after_setup, calls))
-        return Batch(calls, *time_calls(self._over_seeds if self._takes_one else self._loop, calls))
+        if not self.first:
+            first = self._once(self._function)
+            return Batch.total([first, self.batch(calls - 1)]) if calls > 1 else first
+        with _as_usage_error():
+            if self._setup:
+                return Batch(calls, *time_after_setups(self._after_setup, calls))
+            loop = self._over_seeds if self._takes_one else self._loop
+            return Batch(calls, *time_calls(loop, calls))
 
     def rehearse(self, margin: float) -> None:
         rehearsal = Rehearsal(margin, patience=_PATIENCE)
@@ -98,6 +116,14 @@ class Timed:
         while wanted := rehearsal.next():
             rehearsal.add([self.batch(wanted[0]) for _ in range(wanted[1])])
         self.pace = rehearsal.pace
+
+    def _once(self, function: Callable[..., object]) -> Batch:
+        """Times one call, and makes sure that it does its work."""
+        arguments = self._arguments()
+        with _as_usage_error():
+            batch = Batch(1, *tried(function, lambda f: time_calls(loop_of(f, arguments), 1)))
+        self.first = self.first or batch
+        return batch
 
     def _seeds(self, calls: int) -> Iterable[int]:
         """Each call has its own, or a cache would answer all but the first."""
@@ -118,6 +144,14 @@ class Timed:
 
     def _over_seeds(self, calls: int) -> float:
         return self._each(self._seeds(calls))
+
+
+@contextmanager
+def _as_usage_error() -> Iterator[None]:
+    try:
+        yield
+    except Unfinished as error:
+        raise UsageError(str(error)) from None
 
 
 def time_in_turns(
@@ -150,6 +184,22 @@ def difference(functions: Mapping[str, Timed], seed: int, check: Check) -> dict[
         for name, found in others
         if not same(expected, found)
     }
+
+
+def cached_answers(functions: Mapping[str, Timed]) -> dict[str, str]:
+    """Says so for each variant whose work has become slower, while only a lookup would be timed."""
+    (_, baseline), *others = functions.items()
+    found = {}
+    for name, each in others:
+        if baseline.first and each.first and each.pace:
+            seconds = before, after, later = baseline.first.own, each.first.own, each.pace.seconds
+            if after > _SLOWER * before + _HICCUP and seems_cached(before, later):
+                found[name] = (
+                    "its first call took {1}, and the baseline's {0}. Later ones take only {2}, as"
+                    " if a cache answered them. Empty it in a `setup`; or, if the first call does"
+                    " not matter, make it beforehand"
+                ).format(*(format_quantity(each, SECONDS, 2) for each in seconds))
+    return found
 
 
 def _equal(expected: object, found: object) -> bool:

@@ -58,7 +58,7 @@ class Catalogue:
         """Starts each worker for the first time."""
         self._workload, self._workers, self._hide = workload, workers, hide
         self._slot = Slot("", -1, "", 0, derive_seed(workload.design.seed, "listing"), 1, 0, True)
-        self._own_copies: dict[tuple[str, str], set[str] | None] = {}
+        self._own_copies: dict[tuple[str, str], tuple[Worker, dict[str, Case]] | None] = {}
         everyone = [w for w in workers.by_job.values() if not w.invocation.built.failure]
         start_all(dict.fromkeys(everyone, self._slot), first=True)
         self.entries = list(dict.fromkeys(entry for entry, _, _ in workers.by_job))
@@ -76,30 +76,40 @@ class Catalogue:
 
     def lacks(self, name: str, variant: str) -> bool:
         """Is the benchmark missing from the revision's own copy of the suite?"""
-        names = self._own_copy(self.everything[name].entry, variant)
+        own = self.own_copy(self.everything[name].entry, variant)
         # A module that cannot be imported is known by its name alone.
-        return names is not None and not any(name == n or name.startswith(f"{n}.") for n in names)
+        return own is not None and not any(name == n or name.startswith(f"{n}.") for n in own[1])
 
     def lost(self) -> Iterator[tuple[str, str]]:
         """Each benchmark of the baseline's own copy that a candidate no longer has, with that."""
         baseline, *candidates = self._workload.design.variants
         broken = [name for name, each in self.everything.items() if _is_broken(each)]
-        for entry in self.entries if not self._workload.spec.only else ():
-            for name in sorted((self._own_copy(entry, baseline) or set()) - self.everything.keys()):
+        for entry in self.entries:
+            gone = self._own_names(entry, baseline) - self.everything.keys()
+            if only := self._workload.spec.only:
+                gone &= {
+                    name for each in only for name in selected(each, [*self.everything, *gone])
+                }
+            for name in sorted(gone):
                 if not any(name.startswith(f"{module}.") for module in broken):
-                    has = ((v, self._own_copy(entry, v) or ()) for v in candidates)
-                    yield from ((name, variant) for variant, names in has if name not in names)
+                    yield from (
+                        (name, v) for v in candidates if name not in self._own_names(entry, v)
+                    )
 
-    def _own_copy(self, entry: str, variant: str) -> set[str] | None:
+    def _own_names(self, entry: str, variant: str) -> set[str]:
+        return set(own[1]) if (own := self.own_copy(entry, variant)) else set()
+
+    def own_copy(self, entry: str, variant: str) -> tuple[Worker, dict[str, Case]] | None:
+        """The revision's own copy of the suite, unless that is the same as the working tree's."""
         if (entry, variant) not in self._own_copies:
-            names = None
+            own = None
             if found := self._workers.for_own_copy((entry, variant, 0)):
                 worker, suites = found
                 if not worker.invocation.built.failure:
                     start_all({worker: self._slot}, first=True)
                     worker.stop()
-                    names = set(self._cases(entry, worker, suites))
-            self._own_copies[entry, variant] = names
+                    own = worker, self._cases(entry, worker, suites)
+            self._own_copies[entry, variant] = own
         return self._own_copies[entry, variant]
 
     def _of(self, entry: str) -> dict[str, Benchmark]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from harness.measure.functions.interpreter import Failure
-from harness.measure.functions.pace import Pace, Rehearsal, reconciled
+from harness.measure.functions.pace import RUN_SECONDS, Pace, Rehearsal, reconciled
 from harness.measure.functions.trials import Trial, ask_all, set_up
 
 # A call has used up what its setup made if the next one takes under half as long, and this many
@@ -12,6 +12,7 @@ from harness.measure.functions.trials import Trial, ask_all, set_up
 _USED_UP, _GAP = 2, 1e-5
 _TRIES = 3  # A gap counts only if it comes every time.
 _TOO_SHORT = 2e-6  # Seconds. Timed alone, a shorter call would be mostly the clock's own time.
+_BRIEF = 0.01  # The patience of a rehearsal that only looks for the warm-up again.
 
 NewTrials = Callable[[], list[Trial]]
 
@@ -38,7 +39,9 @@ def rehearse(new_trials: NewTrials, margin: float, *, apart: bool) -> Plan:
     raised = any(each.status == "failed" and not each.skipped for each in plan.failures.values())
     if raised and not apart and not _hangs(plan) and sum(not t.failure for t in new_trials()) > 1:
         alone = _planned(new_trials, margin, apart=True)
-        return alone if len(alone.failures) < len(plan.failures) else plan
+        plan = alone if len(alone.failures) < len(plan.failures) else plan
+    _confirm_warm_up(new_trials, plan, margin)
+    plan.paces = reconciled(plan.paces, margin)
     return plan
 
 
@@ -54,13 +57,29 @@ def _planned(new_trials: NewTrials, margin: float, *, apart: bool) -> Plan:
         return probed
     if not number and not uses_up:
         repeated = _rehearsed(new_trials(), Plan(0, apart), margin)
-        builds_up = any(pace.period for pace in repeated.paces.values())
+        builds_up = any(pace.period for pace in reconciled(repeated.paces, margin).values())
         if _hangs(repeated) or not (repeated.failures or (changes and not builds_up)):
             return repeated
         fresh = _rehearsed(new_trials(), Plan(1, apart), margin, patience=0)
         needs_setup = len(fresh.failures) < len(repeated.failures) or (changes and not builds_up)
         return fresh if needs_setup else repeated
-    return _rehearsed(new_trials(), Plan(number or 1, apart), margin)
+    # asv used to make `number` calls after one setup, and now sets up between them too.
+    return _rehearsed(
+        new_trials(), Plan(1 if uses_up or probed.failures else number, apart), margin
+    )
+
+
+def _confirm_warm_up(new_trials: NewTrials, plan: Plan, margin: float) -> None:
+    """A hiccup of the machine looks like a warm-up, for which every run would then pay."""
+    long = {n: p for n, p in plan.paces.items() if (p.warm_up - 1) * p.seconds > RUN_SECONDS}
+    if trials := [each for each in new_trials() if each.slot.variant in long]:
+        # The later half of the calls must be warm, to tell the cold ones by.
+        again, calls = (
+            Plan(plan.between_setups, plan.apart),
+            2 * max(p.warm_up for p in long.values()),
+        )
+        for name, pace in _rehearsed(trials, again, margin, _BRIEF, calls).paces.items():
+            plan.paces[name] = replace(long[name], warm_up=min(long[name].warm_up, pace.warm_up))
 
 
 def _hangs(plan: Plan) -> bool:
@@ -73,7 +92,7 @@ def _probe(everyone: list[Trial], plan: Plan) -> tuple[int, bool, bool]:
     for trials in plan.groups(everyone):
         with set_up(trials, 0):
             number = int(max(number, *(each.settings.get("number", 0) for each in trials)))
-            changed = [] if number else ask_all(trials, "changes_instance")
+            changed = [] if number == 1 else ask_all(trials, "changes_instance")
             for trial, has_changed in zip(trials, changed, strict=False):
                 for _ in range(_TRIES):
                     trial.ask("first_and_second")
@@ -87,34 +106,40 @@ def _probe(everyone: list[Trial], plan: Plan) -> tuple[int, bool, bool]:
     return number, uses_up, changes
 
 
-def _rehearsed(everyone: list[Trial], plan: Plan, margin: float, patience: float = 1) -> Plan:
+def _rehearsed(
+    everyone: list[Trial], plan: Plan, margin: float, patience: float = 1, calls: int = 0
+) -> Plan:
     for trials in plan.groups(everyone):
         with set_up(trials, plan.between_setups):
-            _find_paces([each for each in trials if each.case.is_timed], plan, margin, patience)
+            rehearsals = {
+                t: Rehearsal(margin, max(int(t.settings.get("min_run_count", 0)), calls), patience)
+                for t in trials
+                if t.case.is_timed
+            }
+            plan.paces |= _paces(rehearsals)
             ask_all([each for each in trials if not each.case.is_timed], "value")
             for trial, audit in zip(trials, ask_all(trials, "audit"), strict=True):
                 plan.files[trial.slot.variant], strays = audit or ([], [])
                 trial.worker.refuse(strays)
         plan.note(trials)
-    plan.paces = reconciled(plan.paces, margin)
     return plan
 
 
-def _find_paces(trials: list[Trial], plan: Plan, margin: float, patience: float) -> None:
+def _paces(rehearsals: dict[Trial, Rehearsal]) -> dict[str, Pace]:
     """The variants rehearse side by side, since none is compared with another."""
-    rehearsals = {
-        t: Rehearsal(margin, int(t.settings.get("min_run_count", 0)), patience) for t in trials
-    }
-    wanted = dict.fromkeys(trials, (1, 1))
+    for trial in rehearsals:
+        trial.ask("try_out")
+    wanted, paces = dict.fromkeys(rehearsals, (1, 1)), {}
     while wanted:
-        for trial, (calls, batches) in wanted.items():
-            trial.ask("time", calls, batches, None)
         for trial, (calls, _) in wanted.items():
             rehearsals[trial].add(trial.batches(calls))
         wanted = {t: more for t in wanted if not t.failure and (more := rehearsals[t].next())}
-    for trial in trials:
+        for trial, (calls, batches) in wanted.items():
+            trial.ask("time", calls, batches, None)
+    for trial, rehearsal in rehearsals.items():
         if not trial.failure:
-            pace = rehearsals[trial].pace
+            pace = rehearsal.pace
             warm_up = max(pace.warm_up, round(trial.settings["warmup_time"] / pace.seconds))
             least = max(pace.least, int(trial.settings["number"]))
-            plan.paces[trial.slot.variant] = replace(pace, warm_up=warm_up, least=least)
+            paces[trial.slot.variant] = replace(pace, warm_up=warm_up, least=least)
+    return paces

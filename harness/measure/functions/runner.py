@@ -11,13 +11,14 @@ from harness import settings
 from harness.errors import UsageError
 from harness.files import digest
 from harness.measure.builds.cache import folder_name
+from harness.measure.checks.seeds import ignores_seed
 from harness.measure.functions import checks
 from harness.measure.functions.catalogue import Catalogue
 from harness.measure.functions.interpreter import Failure
 from harness.measure.functions.pace import RUN_SECONDS
 from harness.measure.functions.rehearsals import Plan, rehearse
 from harness.measure.functions.runs import Outcomes, measure_runs
-from harness.measure.functions.trials import Trial, set_up
+from harness.measure.functions.trials import Trial, ask_all, set_up
 from harness.measure.functions.workers import TIMEOUT, Workers, start_all
 from harness.measure.launcher.client import Launch
 from harness.measure.recording import Survey
@@ -28,7 +29,10 @@ from harness.names import refers_to, some
 from harness.spec.workload import Workload
 
 # Where starting and setting up take long, a run takes this part of that, up to so many seconds.
-_OF_OVERHEAD, _LONGEST_RUN = 0.15, 0.1
+_OF_OVERHEAD, _LONGEST_RUN = 0.1, 0.1
+# Seconds for a call. Runs of shorter ones follow every whim of the machine, so only pairs say
+# anything, and the baseline must not rest.
+_STEADY = 0.04
 
 
 class FunctionRunner(Runner):
@@ -77,11 +81,13 @@ class FunctionRunner(Runner):
             lacking = [variant for variant in design.variants if self._lacks(name, variant)]
             if len(lacking) == len(design.variants):
                 skipped.append(name)
+                baseline, *candidates = design.variants
+                if self._runs_in_own_copy(name, baseline):  # So the skip is part of the change.
+                    absent += [(name, v) for v in candidates if not self._runs_in_own_copy(name, v)]
                 continue
             absent += [(name, variant) for variant in lacking]
             for variant, files in self._plan(name).files.items():
-                is_seen = benchmark.cases[variant].kind != "timeraw"
-                imported[benchmark.entry, variant].update(files if is_seen else ())
+                imported[benchmark.entry, variant].update(files)
         checks.refuse_other_code(self._space, imported)
         if skipped:
             self._space.caveats.append(Caveat("skipped", f"Every variant skips {some(skipped)}."))
@@ -159,6 +165,16 @@ class FunctionRunner(Runner):
         named = any("*" not in p and refers_to(p, name) for p in design.decision.allow_missing)
         return named or (design.decision.may_lack(name) and self._catalogue.lacks(name, variant))
 
+    def _runs_in_own_copy(self, name: str, variant: str) -> bool:
+        own = self._catalogue.own_copy(self._catalogue.everything[name].entry, variant)
+        if not own or not (case := own[1].get(name)) or case.failure:
+            return False
+        trial = Trial(self._slot(name, variant), own[0], case, case.timeout or TIMEOUT)
+        with set_up([trial], 0):
+            ask_all([trial], "try_out" if case.is_timed else "value")
+        own[0].stop()
+        return not trial.failure
+
     def _slot(self, name: str, variant: str) -> Slot:
         seed = derive_seed(self._workload.design.seed, "rehearsal")
         return Slot(name, -1, variant, 0, seed, 1, 0, warmup=True)
@@ -217,6 +233,11 @@ class FunctionRunner(Runner):
                     "it was skipped: " * failure.skipped + failure.message
                 )
                 outcomes[trial] = {"status": failure.status, "exit_code": None, "message": message}
+            elif trial.slot.replication <= 0 and all(
+                p.seconds > _STEADY for p in plan.paces.values()
+            ):
+                files = map(Path, plan.files[trial.slot.variant])
+                outcomes[trial]["ignores_seed"] = ignores_seed(trial.worker.invocation, files)
         return [
             t.slot.to_run(elapsed=round(elapsed / len(trials), 6), **outcomes[t]) for t in trials
         ]

@@ -1,13 +1,18 @@
 """`harness.timed`, on a clock that only the functions advance."""
 
 import gc
+import sys
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from itertools import count
 
 import numpy as np
 import pytest
 
 import harness
+from harness.measure.functions.worker import leftovers
 
 
 @pytest.fixture
@@ -52,6 +57,59 @@ def test_a_cache_of_seeds_does_not_answer_the_calls(spend):
         seen.add(seed)
 
     assert harness.timed(work)(5) == pytest.approx(1e-3)
+
+
+@pytest.mark.parametrize(("work", "verdict"), [(0.001, "better"), (0.01, "failed")])
+@pytest.mark.parametrize("check", [False, True])
+def test_a_cache_does_not_hide_slower_work(spend, monkeypatch, work, verdict, check):
+    monkeypatch.setattr("harness.measure.functions.pace._SHORTEST", 0.001)
+    answer = cache(lambda: spend(work))
+    new = harness.timed(lambda: answer() or spend(1e-6), check=check)
+    result = harness.sample(
+        {"old": harness.timed(lambda: spend(0.001)), "new": new}, replications=2
+    )
+    assert result.verdict == verdict
+
+
+async def fetch():
+    pass
+
+
+@pytest.mark.filterwarnings("ignore:coroutine")
+@pytest.mark.parametrize("calls", [None, 3])
+@pytest.mark.parametrize(
+    "lazy", [lambda: (each for each in "ab"), lambda: fetch(), lambda: fetch() and None, count]
+)
+def test_work_that_is_left_for_later_is_refused(lazy, calls):
+    with pytest.raises(harness.UsageError, match="in the function"):
+        harness.timed(lazy, calls=calls)(0)
+
+
+def burn(seconds):
+    end = time.thread_time() + seconds
+    while time.thread_time() < end:
+        pass
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux shows other threads")
+def test_work_that_is_left_to_a_thread_counts():
+    with ThreadPoolExecutor(1) as pool:
+        assert harness.timed(lambda: pool.submit(burn, 0.02), calls=2)(0) > 0.019
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux shows other threads")
+def test_a_thread_that_never_rests_is_refused_only_if_the_call_starts_it(monkeypatch):
+    monkeypatch.setattr(leftovers, "_AFTER", 0.01)
+    monkeypatch.setattr(leftovers, "_BEFORE", 0.01)
+    stop = threading.Event()
+    thread = threading.Thread(target=lambda: all(not stop.is_set() for _ in count()))
+    try:
+        with pytest.raises(harness.UsageError, match="still busy"):
+            harness.timed(thread.start, calls=1)(0)
+        assert harness.timed(list, calls=1)(0) > 0
+    finally:
+        stop.set()
+        thread.join()
 
 
 def test_the_collector_stays_on():

@@ -15,6 +15,7 @@ from harness.measure.functions import pace
 from harness.measure.functions.runner import FunctionRunner
 from harness.measure.schedule import Slot
 from harness.spec.input import SpecInput
+from harness.spec.python import spec_for
 from tests.workbench import alive, commit, git, spec, stored
 
 GATE = ["run", "--git", "HEAD", "--git", ".", "--out", "out", "--json", "-"]
@@ -91,6 +92,9 @@ SUITE = """
         def time_pop(self):
             self.items.pop()
 
+    class UsedUpInARow(UsedUp):
+        number = 3
+
     class Numbered:
         number = 1
 
@@ -148,7 +152,8 @@ def test_an_asv_suite_runs_as_it_is(cli, monkeypatch):
         ("a.mem_list", "default"): pytest.approx(8000, rel=0.02),
     }
     timed = {run["benchmark"] for run in stored() if "cpu" in run["metrics"]}
-    assert timed == {"a.UsedUp.time_pop", "a.Numbered.time_cold", "a.Lazy.time_first_use"}
+    pops = {"a.UsedUp.time_pop", "a.UsedUpInARow.time_pop"}
+    assert timed == {*pops, "a.Numbered.time_cold", "a.Lazy.time_first_use"}
     assert seconds("a.Lazy.time_first_use", "default") > 0.001
     assert 80e6 < stored(benchmark="a.peakmem_block")[0]["metrics"]["peakmem"] < 130e6
     assert stored(benchmark="a.timeraw_sleep")[0]["metrics"]["wall"] >= 0.01
@@ -176,10 +181,16 @@ def test_each_way_to_fail_fails_alone(cli):
                 open(lib.BROKEN, "w").write(str(subprocess.Popen(["sleep", "600"]).pid))
                 time.sleep(600)
 
-        bench_hangs.timeout = 2
+        bench_hangs.timeout = 1
 
         async def bench_lazy():
             pass
+
+        def bench_returns_lazy():
+            return map(str, "ab") if lib.BROKEN else ["a", "b"]
+
+        def bench_never_awaits():
+            lib.BROKEN and bench_lazy()
 
         def track_prints():
             os.write(1, b"\\0" * 100_000)
@@ -192,15 +203,17 @@ def test_each_way_to_fail_fails_alone(cli):
     done = cli(*GATE, "--python", "benchmarks", "-r", 3)
     found = verdicts(done.json)
     assert (done.code, found.pop("bad.track_prints")) == (4, "equivalent")
-    assert [*found.values()] == ["failed"] * 6
+    assert [*found.values()] == ["failed"] * 8
     said = {run["benchmark"]: run.get("message") for run in stored(variant="working tree")}
     assert "KeyError: 'gone'" in said["bad.bench_raises"] and "line 6" in said["bad.bench_raises"]
     assert "SystemExit" in said["bad.bench_exits"]
     assert (
         "signal 11" in said["bad.bench_crashes"] and "in bench_crashes" in said["bad.bench_crashes"]
     )
-    assert "after 2 s" in said["bad.bench_hangs"] and "in bench_hangs" in said["bad.bench_hangs"]
+    assert "after 1 s" in said["bad.bench_hangs"] and "in bench_hangs" in said["bad.bench_hangs"]
     assert "none of its work" in said["bad.bench_lazy"]
+    assert "returns a map" in said["bad.bench_returns_lazy"]
+    assert "'bench_lazy' was never awaited" in said["bad.bench_never_awaits"]
     assert "the interpreter ended" in said["at_import.bench_later"]
     assert not alive(Path("pid").read_text())
 
@@ -218,9 +231,10 @@ def test_what_builds_up_over_calls_is_timed_and_warm_up_is_not(cli, monkeypatch)
                 if SLOW and self.lines % 5000 == 0:
                     time.sleep(0.02)
 
-        @functools.cache
         def answer():
             time.sleep(0.03 if SLOW else 0.001)
+
+        answer = functools.cache(answer) if SLOW else answer
     """
     suite = """
         import lib
@@ -256,13 +270,14 @@ EDITABLE = """
 """
 
 
-@pytest.mark.parametrize("way", ["installed", "editable", "path", "preloaded", "copied"])
+@pytest.mark.parametrize("way", ["installed", "editable", "path", "preloaded", "copied", "raw"])
 def test_each_revision_imports_its_own_code(cli, monkeypatch, tmp_path_factory, way):
     site, home = tmp_path_factory.mktemp("site"), "src" if way == "installed" else "odd/place"
     file = Path(home, "lib/__init__.py").resolve()
     hack = f"import sys; sys.path.insert(0, {str(file.parents[1])!r})\n" * (way == "path")
     old = {"pyproject.toml": "", f"{home}/lib/__init__.py": "COST = 1"}
-    project(old, {file: "COST = 2", "benchmarks/b.py": hack + TRACK})
+    suite = "def timeraw_import(): return 'import lib'" if way == "raw" else hack + TRACK
+    project(old, {file: "COST = 2", "benchmarks/b.py": suite})
     if way in ("installed", "copied"):
         write({site / "lib/__init__.py": "COST = 3"})
     elif way != "path":
@@ -270,7 +285,8 @@ def test_each_revision_imports_its_own_code(cli, monkeypatch, tmp_path_factory, 
         write({site / "sitecustomize.py": dedent(EDITABLE).format(file=str(file)) + preload})
     monkeypatch.setenv("PYTHONPATH", str(site))
     done = cli(*GATE, "--python", "benchmarks", "-r", 2)
-    if refusal := {"preloaded": "not its own revision's", "copied": "imported no module"}.get(way):
+    stray = "not its own revision's"
+    if refusal := {"preloaded": stray, "raw": stray, "copied": "imported no module"}.get(way):
         assert done.code == 2 and refusal in done.text
     else:
         assert values() == {("b.track_cost", "HEAD"): 1, ("b.track_cost", "working tree"): 2}
@@ -297,17 +313,22 @@ def test_new_lost_and_skipped_benchmarks(cli):
         return "import lib\n" + "".join(f"def track_{n}(): return lib.{n}()\n" for n in names)
 
     skips = "class S:\n    def setup(self): lib.setup()\n    def track_it(self): return 1\n"
-    old = "kept = gone = lambda: 1\nsetup = int"
+    hushed = "def track_hushed(): return float('{}')\ndef track_never(): return float('nan')\n"
+    old = "kept = gone = unchosen = lambda: 1\nsetup = int"
     new = "kept = added = lambda: 1\ndef setup(): raise NotImplementedError"
     project(
-        {"lib.py": old, "benchmarks/b.py": suite("kept", "gone") + skips},
-        {"lib.py": new, "benchmarks/b.py": suite("kept", "added") + skips},
+        {
+            "lib.py": old,
+            "benchmarks/b.py": suite("kept", "gone", "unchosen") + skips + hushed.format(1),
+        },
+        {"lib.py": new, "benchmarks/b.py": suite("kept", "added") + skips + hushed.format("nan")},
     )
-    done = cli(*GATE, "--python", "benchmarks", "-r", 3)
+    done = cli(*GATE, "--python", "benchmarks", "-r", 3, "--only", "*track_[!u]*")
     assert (done.code, verdicts(done.json)) == (3, {"b.track_kept": "equivalent"})
     found = {each.benchmark: each.new for each in harness.compare("out").outcome.unmatched}
-    assert found == {"b.track_added": True, "b.track_gone": False, "b.S.track_it": False}
-    assert harness.compare("out", allow_missing=["track_gone", "S.track_it"]).exit_code == 0
+    lost = ["b.track_gone", "b.S.track_it", "b.track_hushed"]
+    assert found == {"b.track_added": True} | dict.fromkeys(lost, False)
+    assert harness.compare("out", allow_missing=lost).exit_code == 0
 
 
 def test_every_run_has_a_new_interpreter_and_resume_goes_on(cli):
@@ -317,6 +338,7 @@ def test_every_run_has_a_new_interpreter_and_resume_goes_on(cli):
     cli("resume", "out", "--more", 1)
     ids = [[r["readings"][0]["value"] for r in stored(benchmark=f"b.track_{n}")] for n in "ab"]
     assert len(set(ids[0])) == 6 and set(ids[0][:4]) == set(ids[1][:4])
+    assert stored(replication=0)[0]["ignores_seed"]
     assert "b.track_a" in cli("history", "out", "--json", "-").out
     write({"benchmarks/b.py": suite + "# Edited."})
     assert "has changed" in cli("resume", "out", "--more", 1).text
@@ -330,11 +352,17 @@ def test_bisect_finds_the_commit(cli):
     assert git("status", "--short", "benchmarks") == "?? benchmarks/"
 
 
-@pytest.mark.parametrize("targets", [["f.py"], ["f.py:bench_quick", "f.py::bench_slow"]])
-def test_without_revisions_the_functions_are_the_variants(targets):
+def test_functions_that_are_named_are_the_variants():
+    write({"f.py": ""})
+    variants = spec_for(["f.py:old", "f.py::new"], across_revisions=False)["variants"]
+    assert variants == {"old": {"python": "f.py:old"}, "new": {"python": "f.py::new"}}
+
+
+def test_without_revisions_a_files_functions_are_the_variants():
     write({"f.py": "import time\ndef bench_quick(): pass\ndef bench_slow(): time.sleep(0.001)\n"})
-    harness.run(python=targets, replications=2, out="out")
+    harness.run(python="f.py", replications=2, out="out")
     assert seconds("", "bench_slow") > 0.0005 > 100 * seconds("", "bench_quick")
+    assert not any(run.get("ignores_seed") for run in stored())  # So the baseline never rests.
 
 
 def test_a_spec_has_interpreters_environments_and_commands_beside_functions(cli):

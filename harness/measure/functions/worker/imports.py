@@ -55,8 +55,11 @@ class Finder:
             spec.loader = _Loader(name, str(spec.origin), self._bytecode)
         return spec
 
-    def audit(self) -> tuple[list[str], list[str]]:
-        """Returns the files of all modules, and those that are another copy of the project's."""
+    def audit(self, elsewhere: dict[str, str]) -> tuple[list[str], list[str]]:
+        """Returns the files of the user's modules, and those that are another copy of the project's.
+
+        `elsewhere` has the files of another process's modules, by name.
+        """
         files = {
             name: file
             for name, module in list(sys.modules.items())
@@ -65,8 +68,10 @@ class Finder:
             and isinstance(file := object.__getattribute__(module, "__dict__").get("__file__"), str)
             and os.path.isabs(file)
         }
-        strays = [file for name, file in files.items() if self._is_stray(name, file)]
-        return list(files.values()), self._unbuilt + strays
+        everything = [*files.items(), *elsewhere.items()]
+        strays = [file for name, file in everything if self._is_stray(name, file)]
+        files_of_user = [file for name, file in everything if not name.startswith(__package__)]
+        return files_of_user, self._unbuilt + strays
 
     def _of_others(self, name: str, path: Sequence[str] | None) -> ModuleSpec | None:
         others = [each for each in sys.meta_path if each is not self and hasattr(each, "find_spec")]

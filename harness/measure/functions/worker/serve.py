@@ -65,7 +65,7 @@ class Worker:
         threading = sys.modules.get("threading")
         # A fork lacks the threads that imports have started, and macOS forbids many calls in one.
         forks = sys.platform != "darwin" and not (threading and threading.active_count() > 1)
-        self._reply("ok", (forks, self._finder.audit()[1]))
+        self._reply("ok", (forks, self._finder.audit({})[1]))
         while request := self._request():
             if not forks or not (child := os.fork()):
                 self._run(*request)
@@ -102,10 +102,10 @@ class Worker:
             self._reply("ok", os.getpid())
             trial = None
             while request := self._request():
+                trial = trial or Trial(self._find(*key))
                 if request[0] == "audit":
-                    self._answer(self._finder.audit)
+                    self._answer(self._finder.audit, trial.imported)
                 else:
-                    trial = trial or Trial(self._find(*key))
                     self._answer(getattr(trial, request[0]), *request[1:])
             os._exit(0)
         except BaseException:

@@ -7,6 +7,8 @@ import sys
 import time
 from itertools import repeat
 
+from .leftovers import left_to_threads, threads_are_at_rest
+
 TYPE_CHECKING = False  # `typing` takes longer to import than all the rest.
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Sequence
@@ -51,11 +53,17 @@ def _compiled(names: str, passed: str) -> Callable[..., float]:
 
 
 def time_calls(loop: Loop, calls: int) -> Times:
-    """Waiting is read as in ../../waiting.py, from the kernel's count for this thread."""
+    """Waiting is read as in ../../waiting.py, from the kernel's count for this thread.
+
+    Work that the calls hand to other threads counts, even if it is done after they return.
+    """
+    were_at_rest = threads_are_at_rest()
     children, waited = _children_seconds(), _waited()
     everyone, own = time.process_time(), time.thread_time()
     wall = loop(calls)
     own, everyone = time.thread_time() - own, time.process_time() - everyone
+    left = left_to_threads() if were_at_rest else 0.0
+    wall, everyone = wall + left, everyone + left
     waited, children = _waited() - waited, _children_seconds() - children
     alone = everyone - own < _NO_WORK * own + _READING and not (children or _read("children"))
     # A wait may have struck just outside the loop, and one for its own threads is its own cost.

@@ -8,6 +8,7 @@ import os
 import sys
 
 from . import stopwatch
+from .leftovers import tried
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,7 +16,13 @@ if TYPE_CHECKING:
     from .suite import Benchmark
 
 CACHE_FILE = "cache.pickle"
-_RAW = "import sys, timeit; print('\\n', timeit.timeit(*sys.argv[1:3], number=int(sys.argv[3])))"
+_RAW = """
+import sys, timeit
+seconds = timeit.timeit(*sys.argv[1:3], number=int(sys.argv[3]))
+files = {name: getattr(module, "__file__", None) for name, module in list(sys.modules.items())}
+files = {name: file for name, file in files.items() if type(file) is str}
+print("\\n" + ascii((seconds, files)), file=sys.__stdout__)
+"""
 
 
 class SkipNotImplemented(NotImplementedError):
@@ -27,6 +34,7 @@ class Trial:
         self._benchmark, self._between_setups = benchmark, 0
         self._is_fresh = False  # No call has been made since the setup.
         self._cpus: set[int] = set()
+        self.imported: dict[str, str] = {}  # The files of a `timeraw_` interpreter's modules.
 
     def make_cache(self) -> None:
         import pickle
@@ -71,6 +79,12 @@ class Trial:
         self._loop = profiled
         self._batch(calls)
 
+    def try_out(self) -> list[Times]:
+        """Times one call, and makes sure that it does its work."""
+        function, arguments = self._benchmark.function, self._benchmark.arguments
+        self._is_fresh = False
+        return [tried(function, lambda f: stopwatch.time_calls(stopwatch.loop_of(f, arguments), 1))]
+
     def changes_instance(self) -> bool:
         """Does a call change an attribute that the setup has made?"""
         before = self._state()
@@ -86,12 +100,13 @@ class Trial:
     def value(self) -> float:
         """The one figure of a benchmark that is not timed in batches."""
         benchmark = self._benchmark
-        returned = benchmark.function(*benchmark.arguments)
         if benchmark.kind == "peakmem":
             import resource
 
+            self.try_out()
             peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
             return float(peak * (1 if sys.platform == "darwin" else 1024))
+        returned = benchmark.function(*benchmark.arguments)
         if benchmark.kind == "mem":
             return _size_of(returned)
         if benchmark.kind == "timeraw":
@@ -136,6 +151,7 @@ class Trial:
         return state
 
     def _raw_time(self, statement: str, setup: str) -> float:
+        import ast
         import subprocess
         import textwrap
 
@@ -145,7 +161,9 @@ class Trial:
         printed = subprocess.check_output(
             [sys.executable, "-c", _RAW, *code, str(number)], env={**os.environ, **own}
         )
-        return float(printed.split()[-1]) / number
+        line = next(each for each in reversed(printed.splitlines()) if each.endswith(b"})"))
+        seconds, self.imported = ast.literal_eval(line.decode())
+        return float(seconds) / number
 
 
 def _size_of(returned: object) -> float:
