@@ -21,7 +21,7 @@ from harness.measure.functions.pace import (
     shares,
     turns,
 )
-from harness.measure.functions.worker.leftovers import Unfinished, tried
+from harness.measure.functions.worker.leftovers import Unfinished, refuse_dropped_generator, tried
 from harness.measure.functions.worker.stopwatch import (
     loop_of,
     loop_over,
@@ -122,7 +122,9 @@ class Timed:
         arguments = self._arguments()
         with _as_usage_error():
             batch = Batch(1, *tried(function, lambda f: time_calls(loop_of(f, arguments), 1)))
-        self.first = self.first or batch
+            if not self.first:
+                refuse_dropped_generator(self._function)
+                self.first = batch
         return batch
 
     def _seeds(self, calls: int) -> Iterable[int]:

@@ -75,14 +75,32 @@ async def fetch():
     pass
 
 
+class Reader:
+    def lines(self):
+        yield "a"
+
+    def drop_lines(self):
+        self.lines()
+
+    def read_lines(self):
+        list(self.lines())
+
+
 @pytest.mark.filterwarnings("ignore:coroutine")
 @pytest.mark.parametrize("calls", [None, 3])
 @pytest.mark.parametrize(
-    "lazy", [lambda: (each for each in "ab"), lambda: fetch(), lambda: fetch() and None, count]
+    "lazy",
+    [
+        lambda: (each for each in "ab"),
+        lambda: fetch(),
+        lambda: fetch() and None,
+        Reader().drop_lines,
+    ],
 )
 def test_work_that_is_left_for_later_is_refused(lazy, calls):
     with pytest.raises(harness.UsageError, match="in the function"):
         harness.timed(lazy, calls=calls)(0)
+    assert harness.timed(Reader().read_lines, calls=1)(0) > 0
 
 
 def burn(seconds):

@@ -192,6 +192,9 @@ def test_each_way_to_fail_fails_alone(cli):
         def bench_never_awaits():
             lib.BROKEN and bench_lazy()
 
+        def bench_drops():
+            lib.lines()
+
         def track_prints():
             os.write(1, b"\\0" * 100_000)
             print("noise", file=sys.stderr)
@@ -199,11 +202,12 @@ def test_each_way_to_fail_fails_alone(cli):
     """
     at_import = "import lib, os\nlib.BROKEN and os._exit(0)\ndef bench_later(): pass\n"
     files = {"benchmarks/bad.py": bad, "benchmarks/at_import.py": at_import}
-    project({"lib.py": "BROKEN = ''", **files}, {"lib.py": f"BROKEN = '{Path.cwd()}/pid'"})
+    new = f"BROKEN = '{Path.cwd()}/pid'\ndef lines(): yield"
+    project({"lib.py": "BROKEN = ''\nlines = list", **files}, {"lib.py": new})
     done = cli(*GATE, "--python", "benchmarks", "-r", 3)
     found = verdicts(done.json)
     assert (done.code, found.pop("bad.track_prints")) == (4, "equivalent")
-    assert [*found.values()] == ["failed"] * 8
+    assert [*found.values()] == ["failed"] * 9
     said = {run["benchmark"]: run.get("message") for run in stored(variant="working tree")}
     assert "KeyError: 'gone'" in said["bad.bench_raises"] and "line 6" in said["bad.bench_raises"]
     assert "SystemExit" in said["bad.bench_exits"]
@@ -212,6 +216,7 @@ def test_each_way_to_fail_fails_alone(cli):
     )
     assert "after 1 s" in said["bad.bench_hangs"] and "in bench_hangs" in said["bad.bench_hangs"]
     assert "none of its work" in said["bad.bench_lazy"]
+    assert "throws away" in said["bad.bench_drops"]
     assert "returns a map" in said["bad.bench_returns_lazy"]
     assert "'bench_lazy' was never awaited" in said["bad.bench_never_awaits"]
     assert "the interpreter ended" in said["at_import.bench_later"]

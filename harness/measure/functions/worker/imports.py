@@ -56,7 +56,7 @@ class Finder:
         return spec
 
     def audit(self, elsewhere: dict[str, str]) -> tuple[list[str], list[str]]:
-        """Returns the files of the user's modules, and those that are another copy of the project's.
+        """Returns the files of the user's modules, and those from another copy of the project.
 
         `elsewhere` has the files of another process's modules, by name.
         """

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 import time
+from types import FunctionType
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
 
     T = TypeVar("T")
 
+_GENERATOR = 0x20 | 0x200  # The code flags of generators, plain and asynchronous.
 # By name, since Cython has types of its own.
 _LAZY_TYPES = ("generator", "coroutine", "async_generator", "map", "filter", "zip")
 _UNAWAITED = "was never awaited"
@@ -44,6 +46,44 @@ def tried(function: Callable[..., object], call: Callable[[Callable[..., None]],
         if _UNAWAITED in str(warning.message):
             raise Unfinished(f"{warning.message}; run it in the function, as with asyncio.run()")
     return result
+
+
+def refuse_dropped_generator(function: object) -> None:
+    """Python says nothing when a generator is thrown away, so the function's source is read."""
+    import ast
+    import inspect
+    import textwrap
+
+    try:
+        plain = inspect.unwrap(getattr(function, "__func__", function))  # type: ignore[arg-type]
+        source = ast.parse(textwrap.dedent(inspect.getsource(plain)))
+        names = {**plain.__globals__, **inspect.getclosurevars(plain).nonlocals}
+    except (AttributeError, OSError, SyntaxError, TypeError, ValueError):
+        return
+    names.update(dict.fromkeys(plain.__code__.co_varnames))
+    names.update(zip(plain.__code__.co_varnames[:1], [getattr(function, "__self__", None)]))  # noqa: B905
+
+    def named(node: ast.expr) -> object:
+        if isinstance(node, ast.Attribute):
+            return inspect.getattr_static(named(node.value), node.attr, None)
+        return names.get(node.id) if isinstance(node, ast.Name) else None
+
+    # Not within `if` or `try`, where it may be meant for another revision.
+    statements = list(getattr(source.body[0], "body", ()))
+    for each in statements:
+        statements += each.body if isinstance(each, ast.For) else ()
+        if isinstance(each, ast.Expr) and isinstance(each.value, ast.Call):
+            called = named(each.value.func)
+            if _is_generator(getattr(called, "__func__", called)):
+                raise Unfinished(
+                    f"line {plain.__code__.co_firstlineno + each.lineno - 1} throws away a"
+                    " generator, with none of its work done; consume it in the function, as with"
+                    " list()"
+                )
+
+
+def _is_generator(function: object) -> bool:
+    return isinstance(function, FunctionType) and bool(function.__code__.co_flags & _GENERATOR)
 
 
 def threads_are_at_rest() -> bool:

@@ -145,7 +145,7 @@ def _traceback(error: BaseException) -> str:
     """What was raised, and then the frames that are not the worker's own."""
     import traceback
 
-    ours = (os.path.dirname(__file__), "<frozen")
+    ours = (os.path.dirname(__file__), "<frozen", importlib.__file__)
     frames = [
         f for f in traceback.extract_tb(error.__traceback__) if not f.filename.startswith(ours)
     ]

@@ -18,7 +18,6 @@ if TYPE_CHECKING:
 
 KINDS = ("time", "timeraw", "peakmem", "mem", "track", "bench")
 _CAMEL_CASE = dict(zip(("Time", "Timeraw", "PeakMem", "Mem", "Track"), KINDS))  # noqa: B905
-_LAZY = 0x20 | 0x80 | 0x200  # The code flags of generators, coroutines and both in one.
 _STAR = 0x04  # The code flag for *args.
 _LONGEST_VALUE = 60  # Characters of a parameter's value in a name.
 
@@ -96,8 +95,6 @@ class Benchmark:
         """Raises NotImplementedError if the benchmark is to be skipped."""
         if self.params in self.get("skip_params", ()):
             raise NotImplementedError("these parameters are skipped")
-        if is_lazy(self.function):
-            raise TypeError("calling this function does none of its work; time one that runs it")
         self.tear_down()
         for setup in reversed(self.hooks("setup")):
             setup(*self.arguments)
@@ -107,10 +104,6 @@ class Benchmark:
         was_set_up, self._is_set_up = self._is_set_up, False
         for teardown in self.hooks("teardown") if was_set_up else ():
             teardown(*self.arguments)
-
-
-def is_lazy(function: object) -> bool:
-    return bool(getattr(getattr(function, "__code__", None), "co_flags", 0) & _LAZY)
 
 
 def benchmarks_in(module: ModuleType, wanted: str) -> Iterator[Benchmark]:

@@ -8,7 +8,7 @@ import os
 import sys
 
 from . import stopwatch
-from .leftovers import tried
+from .leftovers import refuse_dropped_generator, tried
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -83,7 +83,10 @@ class Trial:
         """Times one call, and makes sure that it does its work."""
         function, arguments = self._benchmark.function, self._benchmark.arguments
         self._is_fresh = False
-        return [tried(function, lambda f: stopwatch.time_calls(stopwatch.loop_of(f, arguments), 1))]
+        times = tried(function, lambda f: stopwatch.time_calls(stopwatch.loop_of(f, arguments), 1))
+        if self._benchmark.kind != "peakmem":  # Reading the source would add to its peak.
+            refuse_dropped_generator(function)
+        return [times]
 
     def changes_instance(self) -> bool:
         """Does a call change an attribute that the setup has made?"""
