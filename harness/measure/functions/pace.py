@@ -177,6 +177,18 @@ def _stalls(ends: Floats, calls: Floats, own: Floats, matters: float) -> _Stalls
     return _Stalls(once_until=once_until)
 
 
+def in_doubt(pace: Pace, margin: float) -> bool:
+    """A machine's hiccups can look like a warm-up or a slight period, for which every run pays."""
+    return (pace.warm_up - 1) * pace.seconds > RUN_SECONDS or 0 < pace.share < margin
+
+
+def confirmed(pace: Pace, again: Pace, margin: float) -> Pace:
+    """Leaves out what was in doubt, and has not come again in a second rehearsal."""
+    pace = replace(pace, warm_up=min(pace.warm_up, again.warm_up))
+    is_chance = 0 < pace.share < margin and not again.period
+    return replace(pace, period=0, first=0, share=0.0) if is_chance else pace
+
+
 def reconciled(paces: Mapping[str, Pace], margin: float) -> dict[str, Pace]:
     """The paces for a comparison. Variants of like speed make the very same calls.
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from harness.measure.functions.interpreter import Failure
-from harness.measure.functions.pace import RUN_SECONDS, Pace, Rehearsal, reconciled
+from harness.measure.functions.pace import Pace, Rehearsal, confirmed, in_doubt, reconciled
 from harness.measure.functions.trials import Trial, ask_all, set_up
 
 # A call has used up what its setup made if the next one takes under half as long, and this many
@@ -12,7 +12,6 @@ from harness.measure.functions.trials import Trial, ask_all, set_up
 _USED_UP, _GAP = 2, 1e-5
 _TRIES = 3  # A gap counts only if it comes every time.
 _TOO_SHORT = 2e-6  # Seconds. Timed alone, a shorter call would be mostly the clock's own time.
-_BRIEF = 0.01  # The patience of a rehearsal that only looks for the warm-up again.
 
 NewTrials = Callable[[], list[Trial]]
 
@@ -40,7 +39,7 @@ def rehearse(new_trials: NewTrials, margin: float, *, apart: bool) -> Plan:
     if raised and not apart and not _hangs(plan) and sum(not t.failure for t in new_trials()) > 1:
         alone = _planned(new_trials, margin, apart=True)
         plan = alone if len(alone.failures) < len(plan.failures) else plan
-    _confirm_warm_up(new_trials, plan, margin)
+    _confirm(new_trials, plan, margin)
     plan.paces = reconciled(plan.paces, margin)
     return plan
 
@@ -69,17 +68,14 @@ def _planned(new_trials: NewTrials, margin: float, *, apart: bool) -> Plan:
     )
 
 
-def _confirm_warm_up(new_trials: NewTrials, plan: Plan, margin: float) -> None:
-    """A hiccup of the machine looks like a warm-up, for which every run would then pay."""
-    long = {n: p for n, p in plan.paces.items() if (p.warm_up - 1) * p.seconds > RUN_SECONDS}
-    if trials := [each for each in new_trials() if each.slot.variant in long]:
+def _confirm(new_trials: NewTrials, plan: Plan, margin: float) -> None:
+    """What may be the machine's doing is looked for again, in a new process."""
+    paces = {name: pace for name, pace in plan.paces.items() if in_doubt(pace, margin)}
+    if trials := [each for each in new_trials() if each.slot.variant in paces]:
         # The later half of the calls must be warm, to tell the cold ones by.
-        again, calls = (
-            Plan(plan.between_setups, plan.apart),
-            2 * max(p.warm_up for p in long.values()),
-        )
-        for name, pace in _rehearsed(trials, again, margin, _BRIEF, calls).paces.items():
-            plan.paces[name] = replace(long[name], warm_up=min(long[name].warm_up, pace.warm_up))
+        calls = 2 * max(pace.warm_up for pace in paces.values())
+        again = _rehearsed(trials, Plan(plan.between_setups, plan.apart), margin, calls=calls)
+        plan.paces |= {n: confirmed(paces[n], pace, margin) for n, pace in again.paces.items()}
 
 
 def _hangs(plan: Plan) -> bool:

@@ -10,6 +10,8 @@ from harness.measure.functions.pace import (
     Batch,
     Pace,
     Rehearsal,
+    confirmed,
+    in_doubt,
     reconciled,
     shares,
     turns,
@@ -85,6 +87,14 @@ def test_only_equal_and_slight_expensive_calls_are_let_be():
 
     assert calls(0.07, 0.075) < 900
     assert min(calls(0.07, 0.12), calls(0.5, 0.5)) >= 2000
+
+
+def test_only_a_slight_period_or_a_warm_up_has_to_come_again():
+    plain, slight, large = (Pace(1e-3, 1, n, share=s) for n, s in ((0, 0), (9, 0.03), (9, 0.06)))
+    cold = Pace(1e-3, warm_up=40)
+    assert [in_doubt(p, 0.05) for p in (plain, slight, large, cold)] == [False, True, False, True]
+    assert [confirmed(p, plain, 0.05) for p in (slight, large, cold)] == [plain, large, plain]
+    assert [confirmed(p, p, 0.05) for p in (slight, cold)] == [slight, cold]
 
 
 def test_batches_take_turns_in_a_balanced_order():

@@ -59,9 +59,10 @@ def time_calls(loop: Loop, calls: int) -> Times:
     """
     were_at_rest = threads_are_at_rest()
     children, waited = _children_seconds(), _waited()
-    everyone, own = time.process_time(), time.thread_time()
+    # In this order, an interrupt between two readings cannot look like another thread's work.
+    own, everyone = time.thread_time(), time.process_time()
     wall = loop(calls)
-    own, everyone = time.thread_time() - own, time.process_time() - everyone
+    everyone, own = time.process_time() - everyone, time.thread_time() - own
     left = left_to_threads() if were_at_rest else 0.0
     wall, everyone = wall + left, everyone + left
     waited, children = _waited() - waited, _children_seconds() - children
