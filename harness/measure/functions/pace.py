@@ -36,7 +36,7 @@ _STANDS_OUT = 0.15  # Of a batch's time.
 _REGULAR = 0.1  # Gaps between expensive calls that differ by less than this have one period.
 _HEAVY = 0.2  # Of all time. A machine's own hiccups, which have no period, stay below it.
 _PERIODS, _PERIODS_SECONDS = (2, 8), 0.05  # A run has as many periods as fit in that, within these.
-_SLIGHT = 0.15  # Of all time. Expensive calls with a larger share always belong in the figures.
+SLIGHT = 0.15  # Of all time. Expensive calls with a larger share always belong in the figures.
 _ALIKE = 3.0  # Variants whose costs differ by less than this factor make the very same calls.
 
 
@@ -177,16 +177,21 @@ def _stalls(ends: Floats, calls: Floats, own: Floats, matters: float) -> _Stalls
     return _Stalls(once_until=once_until)
 
 
-def in_doubt(pace: Pace, margin: float) -> bool:
-    """A machine's hiccups can look like a warm-up or a slight period, for which every run pays."""
-    return (pace.warm_up - 1) * pace.seconds > RUN_SECONDS or 0 < pace.share < margin
+def in_doubt(pace: Pace, slight: float) -> bool:
+    """A machine's hiccups can look like a warm-up, growth or a period with a `slight` share."""
+    is_long = max(pace.warm_up - 1, pace.least - 1) * pace.seconds > RUN_SECONDS
+    return is_long or 0 < pace.share < slight
 
 
-def confirmed(pace: Pace, again: Pace, margin: float) -> Pace:
+def confirmed(pace: Pace, again: Pace, slight: float) -> Pace:
     """Leaves out what was in doubt, and has not come again in a second rehearsal."""
-    pace = replace(pace, warm_up=min(pace.warm_up, again.warm_up))
-    is_chance = 0 < pace.share < margin and not again.period
-    return replace(pace, period=0, first=0, share=0.0) if is_chance else pace
+    pace = replace(
+        pace, warm_up=min(pace.warm_up, again.warm_up), least=min(pace.least, again.least)
+    )
+    if 0 < pace.share < slight and abs(again.period - pace.period) > _REGULAR * pace.period:
+        found = again if again.share >= slight else Pace(0)
+        return replace(pace, period=found.period, first=found.first, share=found.share)
+    return pace
 
 
 def reconciled(paces: Mapping[str, Pace], margin: float) -> dict[str, Pace]:
@@ -200,7 +205,7 @@ def reconciled(paces: Mapping[str, Pace], margin: float) -> dict[str, Pace]:
     is_late = all(
         (first - p.warm_up) * p.seconds > 2 * RUN_SECONDS and p.least == 1 for p in everyone
     )
-    if len(paces) > 1 and is_late and max(shares) < min(_SLIGHT, min(shares) + margin / 4):
+    if len(paces) > 1 and is_late and max(shares) < min(SLIGHT, min(shares) + margin / 4):
         paces = {name: replace(pace, period=0, first=first) for name, pace in paces.items()}
     costs = [pace.seconds for pace in everyone]
     if paces and max(costs) < _ALIKE * min(costs):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from harness.measure.functions.interpreter import Failure
-from harness.measure.functions.pace import Pace, Rehearsal, confirmed, in_doubt, reconciled
+from harness.measure.functions.pace import SLIGHT, Pace, Rehearsal, confirmed, in_doubt, reconciled
 from harness.measure.functions.trials import Trial, ask_all, set_up
 
 # A call has used up what its setup made if the next one takes under half as long, and this many
@@ -69,13 +69,15 @@ def _planned(new_trials: NewTrials, margin: float, *, apart: bool) -> Plan:
 
 
 def _confirm(new_trials: NewTrials, plan: Plan, margin: float) -> None:
-    """What may be the machine's doing is looked for again, in a new process."""
-    paces = {name: pace for name, pace in plan.paces.items() if in_doubt(pace, margin)}
+    """What may be the machine's doing is looked for again, since every run would pay for it."""
+    # Right after a setup, calls are cold and scatter so much that chance makes larger periods.
+    slight = max(margin, SLIGHT) if plan.between_setups else margin
+    paces = {name: pace for name, pace in plan.paces.items() if in_doubt(pace, slight)}
     if trials := [each for each in new_trials() if each.slot.variant in paces]:
         # The later half of the calls must be warm, to tell the cold ones by.
         calls = 2 * max(pace.warm_up for pace in paces.values())
         again = _rehearsed(trials, Plan(plan.between_setups, plan.apart), margin, calls=calls)
-        plan.paces |= {n: confirmed(paces[n], pace, margin) for n, pace in again.paces.items()}
+        plan.paces |= {n: confirmed(paces[n], pace, slight) for n, pace in again.paces.items()}
 
 
 def _hangs(plan: Plan) -> bool:

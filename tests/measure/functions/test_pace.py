@@ -91,10 +91,12 @@ def test_only_equal_and_slight_expensive_calls_are_let_be():
 
 def test_only_a_slight_period_or_a_warm_up_has_to_come_again():
     plain, slight, large = (Pace(1e-3, 1, n, share=s) for n, s in ((0, 0), (9, 0.03), (9, 0.06)))
-    cold = Pace(1e-3, warm_up=40)
+    cold = Pace(1e-3, warm_up=40, least=55)
     assert [in_doubt(p, 0.05) for p in (plain, slight, large, cold)] == [False, True, False, True]
     assert [confirmed(p, plain, 0.05) for p in (slight, large, cold)] == [plain, large, plain]
     assert [confirmed(p, p, 0.05) for p in (slight, cold)] == [slight, cold]
+    assert confirmed(slight, Pace(1e-3, 1, 4, share=0.03), 0.05) == plain
+    assert confirmed(slight, Pace(1e-3, 1, 4, share=0.5), 0.05).period == 4
 
 
 def test_batches_take_turns_in_a_balanced_order():
