@@ -70,8 +70,10 @@ def _slowed(name: str, apart: Sequence[Run], shared: Sequence[Run]) -> str:
     if failed := next((run for run in shared if run.status != "ok"), None):
         return f"{failed.variant} failed beside the other: {failed.message.splitlines()[0]}"
     alone, beside = (
-        min(run.metrics["cpu"] for run in runs if run.variant == name) for runs in (apart, shared)
+        [run.metrics["cpu"] for run in runs if run.variant == name] for runs in (apart, shared)
     )
-    if (loss := beside / alone - 1) > _SLOWED:
+    # Each against its own round's, since a machine can drift by more than this between rounds.
+    loss = min(new / old - 1 for old, new in zip(alone[-len(beside) :], beside, strict=True))
+    if loss > _SLOWED:
         return f"{name} takes {format_percent(loss)} more CPU time beside the other than alone"
     return ""

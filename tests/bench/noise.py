@@ -87,13 +87,17 @@ def hidden_costs(trials):
 
 
 def together(trials):
-    work = 60 * 1.2 / min(seconds(shlex.split(PROGRAMS["gzip"](60)))[0] for _ in range(2))
-    pair = [PROGRAMS["gzip"](work), PROGRAMS["gzip"](1.01 * work), "--margin=0.5%", "--budget=10m"]
-    tries = [[run(*pair, *more) for more in ((), ["--together"])] for _ in range(trials)]
-    apart, shared = (sum(t for t, _ in each) / trials for each in zip(*tries, strict=True))
-    verdicts = Counter(report["verdict"] for each in tries for _, report in each)
-    figure = f"{apart / shared:.1f}x ({shared:.0f} s against {apart:.0f} s), {dict(verdicts)}"
-    show("--together, gzip of 1.2 s, 1% apart", figure, "4x")
+    """Pairs that run out of budget are no verdict, so the lead is then a lower bound."""
+    unit = {"gzip": PROGRAMS["gzip"](1), "md5sum": PROGRAMS["md5sum"](0.6)}
+    for name, command in unit.items():
+        file = f" {command.split()[-1]}"
+        pair = [command + 99 * file, command + 100 * file, "--margin=0.5%", "--budget=80s"]
+        tries = [[run(*pair, *more) for more in ((), ["--together"])] for _ in range(trials)]
+        apart, shared = (sum(t for t, _ in each) / trials for each in zip(*tries, strict=True))
+        verdicts = [[report["verdict"] for _, report in each] for each in tries]
+        verdicts += [c["code"] for each in tries for c in each[1][1]["caveats"]]
+        figure = f"{apart / shared:.1f}x ({shared:.0f} s against {apart:.0f} s), {verdicts}"
+        show(f"--together, {name} of 100 and 101 files", figure, "4x")
 
 
 def fallbacks(trials):
@@ -114,7 +118,7 @@ def itself(trials):
     for machine, neighbours in MACHINES:
         with bursty_load(neighbours):
             chosen = islice(cycle(commands), 6 * trials)
-            found = Counter(run(each, each)[1]["verdict"] for each in chosen)
+            found = Counter(run(each, each, "--budget=6s")[1]["verdict"] for each in chosen)
         show(f"a program against itself, {machine}", str(dict(found)), "at most 5% wrong")
 
 
@@ -164,12 +168,8 @@ def jobs(trials):
         for machine, neighbours in MACHINES:
             with bursty_load(neighbours):
                 (ours, clear), (theirs, _) = run(whole, half), hyperfine(whole, half)
-                took, same = run(whole, whole)
-            figure = f"{clear['verdict']} {theirs / ours:.1f}x sooner; itself {same['verdict']}"
-            runs = sum(same["comparisons"][0]["n"])
-            show(
-                f"{tool} ({length:.2f} s), {machine}", f"{figure}, {runs} runs, {took:.0f} s", "2x"
-            )
+            figure = f"{clear['verdict']}, {theirs / ours:.1f}x sooner"
+            show(f"{tool} ({length:.2f} s), {machine}", figure, "2x")
 
 
 if __name__ == "__main__":

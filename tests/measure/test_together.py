@@ -61,6 +61,16 @@ def test_it_falls_back_and_says_why(run, first, keys, why):
     assert (metric, why in " ".join(done.out.split())) == ("wall", True)
 
 
+def test_a_machine_that_slows_down_is_not_taken_for_a_collision():
+    times = iter([1, 1, 1.1, 1.1, 1.11])
+
+    def drifting(slots):
+        metrics = {"wall": (cpu := next(times)), "cpu": cpu, "waited": 0}
+        return [s.to_run(metrics=metrics, one_thread=True, width=1) for s in slots]
+
+    assert obstacle_in_runs("", ("a", "b"), drifting, drifting) == ""
+
+
 @pytest.mark.parametrize(("slowed", "falls_back"), [(1.01, False), (1.6, True)])
 def test_programs_that_slow_each_other_fall_back(slowed, falls_back):
     def taking(cpu):
