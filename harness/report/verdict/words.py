@@ -223,7 +223,9 @@ def count(each: Comparison) -> str:
     if each.observations and each.observations.baseline.dependence == Dependence.EXACT:
         return plural(new, each.units_name.removesuffix("s"))
     if old != new and each.paired:
-        return f"{plural(old, 'replication')} and {new - old:,} more runs of {each.candidate}"
+        return (
+            f"{plural(old, 'replication')} and {plural(new - old, 'more run')} of {each.candidate}"
+        )
     if old != new:
         return f"{old:,} and {new:,} {each.units_name}"
     return plural(old, each.units_name.removesuffix("s")) + ("" if each.paired else " a side")
