@@ -6,6 +6,7 @@ only for single threads that compute, and that do not push each other out of the
 """
 
 from collections.abc import Callable, Iterable, Sequence
+from statistics import median
 
 from harness.measure.schedule import Replication, Slot, derive_seed
 from harness.model import Run
@@ -73,7 +74,7 @@ def _slowed(name: str, apart: Sequence[Run], shared: Sequence[Run]) -> str:
         [run.metrics["cpu"] for run in runs if run.variant == name] for runs in (apart, shared)
     )
     # Each against its own round's, since a machine can drift by more than this between rounds.
-    loss = min(new / old - 1 for old, new in zip(alone[-len(beside) :], beside, strict=True))
+    loss = median(new / old - 1 for old, new in zip(alone[-len(beside) :], beside, strict=True))
     if loss > _SLOWED:
         return f"{name} takes {format_percent(loss)} more CPU time beside the other than alone"
     return ""

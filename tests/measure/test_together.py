@@ -61,14 +61,17 @@ def test_it_falls_back_and_says_why(run, first, keys, why):
     assert (metric, why in " ".join(done.out.split())) == ("wall", True)
 
 
-def test_a_machine_that_slows_down_is_not_taken_for_a_collision():
-    times = iter([1, 1, 1.1, 1.1, 1.11])
-
-    def drifting(slots):
-        metrics = {"wall": (cpu := next(times)), "cpu": cpu, "waited": 0}
+@pytest.mark.parametrize(
+    ("times", "falls_back"),
+    [([1, 1, 1.1, 1.1, 1.11, 1.11, 1.1], False), ([1, 1, 1.3, 1.3, 1.3, 1, 1.3], True)],
+    ids=["the machine slows down", "one round is lucky"],
+)
+def test_drift_neither_makes_nor_hides_a_collision(times, falls_back):
+    def in_order(slots):
+        metrics = {"wall": (cpu := times.pop(0)), "cpu": cpu, "waited": 0}
         return [s.to_run(metrics=metrics, one_thread=True, width=1) for s in slots]
 
-    assert obstacle_in_runs("", ("a", "b"), drifting, drifting) == ""
+    assert bool(obstacle_in_runs("", ("a", "b"), in_order, in_order)) == falls_back
 
 
 @pytest.mark.parametrize(("slowed", "falls_back"), [(1.01, False), (1.6, True)])
