@@ -185,12 +185,7 @@ class BenchmarkState:
         return is_due and not self._targets and self._gate_has_failed()
 
     def has_regressed(self, family: int) -> bool:
-        sequentials = (
-            self.sequential(subject, self.baseline, candidate)
-            for candidate in self.alive[1:]
-            for subject in self.subjects(candidate)
-            if subject.decides and self._budget.priced(self.name)
-        )
+        sequentials = self._against_baseline(lambda s: s.decides and self._budget.priced(self.name))
         regressed = any(each.has_regressed(family, cheap=self._cheap) for each in sequentials)
         return regressed and self.carry_over() >= SUSPECTED
 
@@ -210,12 +205,7 @@ class BenchmarkState:
         """Counting is slow, so it ends once the counts are settled, although times may not be."""
         if not self.design.counter:
             return False
-        sequentials = (
-            self.sequential(subject, self.baseline, candidate)
-            for candidate in self.alive[1:]
-            for subject in self.subjects(candidate)
-            if is_counted(self.design, subject)
-        )
+        sequentials = self._against_baseline(partial(is_counted, self.design))
         return are_wanted(self.design, self.done, sequentials, family)
 
     def settled(self, candidate: str, family: int) -> bool:
@@ -224,6 +214,14 @@ class BenchmarkState:
     @property
     def _cheap(self) -> bool:
         return self._budget.cheap(self.name)
+
+    def _against_baseline(
+        self, wanted: Callable[[Subject], bool]
+    ) -> Iterator[SequentialComparison]:
+        """The comparisons of every candidate that has not failed."""
+        for candidate in self.alive[1:]:
+            for subject in filter(wanted, self.subjects(candidate)):
+                yield self.sequential(subject, self.baseline, candidate)
 
     def _pace(self, *variants: str) -> Pace:
         firsts = [self.first_runs.get(name) for name in variants]
@@ -236,12 +234,7 @@ class BenchmarkState:
         design = self.design
         if design.replications or self._targets or self.done < design.min_replications:
             return False
-        found = [
-            self.sequential(subject, self.baseline, candidate).is_clear(family)
-            for candidate in self.alive[1:]
-            for subject in self.subjects(candidate)
-            if subject.decides
-        ]
+        found = [each.is_clear(family) for each in self._against_baseline(lambda s: s.decides)]
         return bool(found) and all(found)
 
     def _margin(self, subject: Subject) -> float:
