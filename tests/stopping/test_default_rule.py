@@ -60,7 +60,7 @@ def test_the_baseline_rests_only_if_it_ignores_the_seed():
 def test_a_slow_run_of_the_candidate_alone_brings_the_pairs_back(slow):
     calls = count()
     result = harness.sample(
-        {"old": lambda _: 1.0, "new": lambda _: slow(next(calls))}, warmup=0, unit="s"
+        {"old": lambda _: 1.0, "new": lambda _: slow(next(calls))}, warmup=0, unit="s", seed=1
     )
     assert result.comparisons[0].n[0] >= 30
 
